@@ -1,0 +1,1 @@
+"""Debug AMD GPU machine code as you would a CPU program."""

@@ -1,0 +1,1 @@
+"""Run control, breakpoints and expressions, written once above the target protocol."""

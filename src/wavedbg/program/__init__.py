@@ -1,0 +1,1 @@
+"""From a file to kernels: compilers, containers, the launch ABI and debug information."""

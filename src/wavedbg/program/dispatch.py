@@ -1,0 +1,67 @@
+"""A launch as the hardware sees it: registers and memory, with no ABI left in it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavedbg.isa import Arch
+
+Dim3 = tuple[int, int, int]
+
+# A flat address with one of these upper halves is in LDS or scratch, at its lower half.
+SHARED_APERTURE = 0x1_0000 << 32
+PRIVATE_APERTURE = 0x2_0000 << 32
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    arch: Arch
+    wave_size: int
+    entry: int
+    rsrc1: int
+    rsrc2: int
+    rsrc3: int
+    user_sgprs: tuple[int, ...]
+    groups: Dim3
+    group_size: Dim3
+    lds_size: int  # bytes per workgroup, static and dynamic
+    scratch_size: int  # bytes per lane
+
+    @property
+    def group_count(self) -> int:
+        return math.prod(self.groups)
+
+    @property
+    def waves_per_group(self) -> int:
+        return -(-math.prod(self.group_size) // self.wave_size)
+
+    @property
+    def vgpr_count(self) -> int:
+        blocks = (self.rsrc1 & 0x3F) + 1
+        return min(256, blocks * (8 if self.wave_size == 32 else 4))
+
+
+@dataclass(frozen=True, eq=False)
+class Mapping:
+    """Memory that a kernel can reach. A target leaves its results in `data`."""
+
+    address: int
+    data: NDArray[np.uint8]  # one-dimensional and contiguous
+    writable: bool = True
+    executable: bool = False
+
+    @property
+    def end(self) -> int:
+        return self.address + self.data.size
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Addresses that the user knows by a name. Extents may overlap."""
+
+    kind: str  # "argument", "variable", or what else a message should call it
+    name: str
+    address: int
+    size: int

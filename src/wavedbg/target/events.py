@@ -1,0 +1,83 @@
+"""Why a dispatch is not running."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Space(StrEnum):
+    GLOBAL = "global"
+    LDS = "lds"
+    SCRATCH = "scratch"
+
+
+class Access(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    ATOMIC = "atomic"
+
+
+@dataclass(frozen=True)
+class Finished:
+    """Every wave has ended."""
+
+
+@dataclass(frozen=True)
+class WaveEvent:
+    wave: int
+
+
+@dataclass(frozen=True)
+class Interrupted(WaveEvent):
+    """The user asked for a stop; `wave` was running."""
+
+
+@dataclass(frozen=True)
+class BreakpointHit(WaveEvent):
+    """The wave is about to execute an instruction that has a breakpoint."""
+
+
+@dataclass(frozen=True)
+class Stepped(WaveEvent):
+    """The wave executed one instruction."""
+
+
+@dataclass(frozen=True)
+class WaveEnded(WaveEvent):
+    """The wave that was being stepped has ended, and others remain."""
+
+
+@dataclass(frozen=True)
+class WaveFault(WaveEvent):
+    """The wave cannot go on. Its state is that from before the instruction."""
+
+
+@dataclass(frozen=True)
+class MemoryFault(WaveFault):
+    space: Space
+    access: Access
+    size: int  # bytes per lane
+    # The lanes at fault, each with its address in `space`. A scalar access has the key None.
+    addresses: dict[int | None, int]
+    misaligned: bool = False  # otherwise the memory is absent or read-only
+
+
+@dataclass(frozen=True)
+class IllegalInstruction(WaveFault):
+    """The word is unknown or unsupported, or the program counter has left the code."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Trapped(WaveFault):
+    """The wave reached `s_trap`, or halted itself."""
+
+    trap_id: int | None  # None for a halt
+
+
+@dataclass(frozen=True)
+class Deadlock(WaveFault):
+    """The wave waits at a barrier that can never complete."""
+
+
+Event = Finished | WaveEvent
