@@ -1,0 +1,27 @@
+// How library functions are declared. Everything in common/ is both OpenCL C and HIP.
+#pragma once
+
+#ifdef __HIP__
+#define __WD_DEVICE __attribute__((device))
+#define __WD_TABLE static constexpr __attribute__((nodebug))
+#else
+#define __WD_DEVICE
+#define __WD_TABLE static __constant __attribute__((nodebug))
+#endif
+
+// Code inlined from a `nodebug` function takes its caller's line, so a stop or a fault in the
+// library shows the user's source. Long routines stay calls at -O0, where every inlined copy
+// would take stack slots of its own.
+#define __WD_INLINE static inline __WD_DEVICE __attribute__((always_inline, nodebug))
+#define __WD_ROUTINE static inline __WD_DEVICE __attribute__((nodebug))
+
+#define __WD_GLOBAL __attribute__((opencl_global))
+#define __WD_CONSTANT __attribute__((opencl_constant))
+
+typedef unsigned short __wd_u16;
+typedef unsigned int __wd_u32;
+typedef __INT64_TYPE__ __wd_i64;
+typedef __UINT64_TYPE__ __wd_u64;
+
+// Which way a result that is not exact goes.
+enum { __WD_TO_EVEN, __WD_TO_ZERO, __WD_UPWARD, __WD_DOWNWARD };
