@@ -9,12 +9,6 @@
     return __scoped_atomic_fetch_##op(p, value, __WD_RELAXED); \
   }
 
-#define __WD_OLD_EXCHANGE(prefix, space, T)                    \
-  __WD_BUILTIN T prefix##_xchg(volatile space T *p, T value) { \
-    __scoped_atomic_exchange(p, &value, &value, __WD_RELAXED); \
-    return value; \
-  }
-
 #define __WD_OLD_ATOMICS_IN(prefix, space, T)                                                 \
   __WD_OLD_FETCH(prefix, space, T, add)                                                       \
   __WD_OLD_FETCH(prefix, space, T, sub)                                                       \
@@ -23,7 +17,9 @@
   __WD_OLD_FETCH(prefix, space, T, and)                                                       \
   __WD_OLD_FETCH(prefix, space, T, or)                                                        \
   __WD_OLD_FETCH(prefix, space, T, xor)                                                       \
-  __WD_OLD_EXCHANGE(prefix, space, T)                                                         \
+  __WD_BUILTIN T prefix##_xchg(volatile space T *p, T value) { \
+    return __scoped_atomic_exchange_n(p, value, __WD_RELAXED); \
+  }                                                       \
   __WD_BUILTIN T prefix##_inc(volatile space T *p) { return prefix##_add(p, (T)1); }          \
   __WD_BUILTIN T prefix##_dec(volatile space T *p) { return prefix##_sub(p, (T)1); }          \
   __WD_BUILTIN T prefix##_cmpxchg(volatile space T *p, T expected, T value) {                 \
@@ -41,8 +37,13 @@ __WD_OLD_ATOMICS(atom, int)
 __WD_OLD_ATOMICS(atom, uint)
 __WD_OLD_ATOMICS(atom, long)
 __WD_OLD_ATOMICS(atom, ulong)
-__WD_OLD_EXCHANGE(atomic, __global, float)
-__WD_OLD_EXCHANGE(atomic, __local, float)
+
+#define __WD_FLOAT_EXCHANGE(space) \
+  __WD_BUILTIN float atomic_xchg(volatile space float *p, float value) { \
+    return as_float(atomic_xchg((volatile space int *)p, as_int(value))); \
+  }
+__WD_FLOAT_EXCHANGE(__global)
+__WD_FLOAT_EXCHANGE(__local)
 
 #if __OPENCL_C_VERSION__ >= 200
 // These are macros because clang's builtins already take any atomic type in any address space,
