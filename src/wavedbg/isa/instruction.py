@@ -74,3 +74,4 @@ class Instruction(NamedTuple):
     operands: Mapping[str, Operand]
     fields: Mapping[str, int]
     halves: tuple["Instruction", ...] = ()
+    text: str = ""  # as llvm-objdump prints it

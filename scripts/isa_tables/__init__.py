@@ -1,0 +1,1 @@
+"""Derive the opcode tables and their goldens by observing llvm-mc."""
