@@ -1,0 +1,1 @@
+"""File formats: ELF, offload bundles and the host programs that carry them."""

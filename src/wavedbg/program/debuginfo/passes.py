@@ -1,0 +1,109 @@
+"""Where each pass through a source line begins.
+
+An optimiser scatters a line's instructions and copies them. Stopping at every piece would stop
+many times in one pass, and stopping only at the first would miss the copies. So a pass begins at
+each piece that control can reach first, from the function's entry or from the top of a loop.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from wavedbg.program.debuginfo.records import Row
+from wavedbg.program.flow import Graph, closure
+
+_MEMORY = ("global_", "flat_", "buffer_load", "buffer_store", "ds_")
+
+
+class Piece(NamedTuple):
+    """A row of the line table, as seen from one of the functions that it is inlined into."""
+
+    row: Row
+    line: int
+    column: int
+    depth: int  # how many of the user's own functions are inlined on the way to the row
+    own: bool  # the row is on this very line, and not in a function that the line calls
+
+
+def pass_starts(graph: Graph, pieces: list[Piece], line: int) -> set[int]:
+    """`pieces` are those of every line in one copy of a function."""
+    on_line = [piece for piece in pieces if piece.line == line]
+    depth = min(piece.depth for piece in on_line)
+    on_line = [piece for piece in on_line if piece.depth == depth]
+    statements = [piece for piece in on_line if piece.row.is_statement] or on_line
+    candidates = _by_instruction(graph, statements).keys()
+
+    starts = _reached_first(graph, graph.entry, graph.mnemonics, candidates)
+    code = _by_instruction(graph, on_line)
+    for header, body in graph.loops.items():
+        # As in gdb, the line of a `for` stops once, and not again at each test.
+        if any(piece.line < line and piece.row.address in body for piece in pieces):
+            repeated = _reached_first(graph, header, body, candidates)
+            starts = (
+                starts - _hoisted(graph, code, starts, body) if repeated else starts
+            ) | repeated
+    # Only a computed jump can reach a line that the walk did not.
+    starts = starts or {statements[0].row.address}
+    return starts | _unrolled(graph, code, starts)
+
+
+def _by_instruction(graph: Graph, pieces: list[Piece]) -> dict[int, Piece]:
+    end = max(graph.mnemonics, default=0) + 4
+    return {
+        address: piece
+        for piece in pieces
+        for address in range(piece.row.address, min(piece.row.end, end), 4)
+        if address in graph.mnemonics
+    }
+
+
+def _reached_first(
+    graph: Graph, start: int, within: Collection[int], candidates: Collection[int]
+) -> set[int]:
+    def onward(address: int) -> list[int]:
+        return (
+            []
+            if address in candidates
+            else [to for to in graph.successors(address) if to in within]
+        )
+
+    return {address for address in closure([start], onward) if address in candidates}
+
+
+def _hoisted(graph: Graph, code: dict[int, Piece], starts: set[int], body: set[int]) -> set[int]:
+    """Starts outside a loop are leftovers, unless the line's work is repeated there as well."""
+
+    def work(addresses: set[int]) -> set[tuple[int, str]]:
+        done = {(code[address].column, graph.mnemonics[address]) for address in addresses}
+        return {(column, name) for column, name in done if not name.startswith("s_")}
+
+    beside = (other for other in graph.loops.values() if not body < other)
+    outside = set(code).difference(*beside)
+    return set() if work(outside) & work(code.keys() & body) else starts & outside
+
+
+def _unrolled(graph: Graph, code: dict[int, Piece], starts: set[int]) -> set[int]:
+    """In straight code, a copy of a line shows by repeating the line's first memory access."""
+    copies = set()
+    start, anchor, last_row = None, None, None
+    for address in sorted(code):
+        piece, name = code[address], graph.mnemonics[address]
+        if address in starts:
+            start, anchor = address, None
+        if start is None or not piece.own or not name.startswith(_MEMORY):
+            continue
+        if anchor is None:
+            anchor, last_row = (piece.column, name), piece.row
+        elif (
+            anchor == (piece.column, name)
+            and piece.row != last_row
+            and _loop_of(graph, address) == _loop_of(graph, start)
+        ):
+            last_row = piece.row
+            copies.add(piece.row.address)
+    return copies
+
+
+def _loop_of(graph: Graph, address: int) -> int | None:
+    """The header of the innermost loop around an address."""
+    around = (header for header, body in graph.loops.items() if address in body)
+    return min(around, key=lambda header: len(graph.loops[header]), default=None)

@@ -1,0 +1,89 @@
+"""One kernel of a code object."""
+
+from functools import cached_property
+
+from wavedbg.errors import InputError
+from wavedbg.program import limits, names
+from wavedbg.program.codeobject import CodeObject
+from wavedbg.program.descriptor import DESCRIPTOR_SIZE, Descriptor, Property
+from wavedbg.program.metadata import ArgumentMetadata
+from wavedbg.program.parameters import Parameter, describe_parameters
+from wavedbg.program.symbols import Symbol
+
+_DESCRIPTOR_SUFFIX = ".kd"
+
+
+class Kernel:
+    def __init__(self, code: CodeObject, descriptor_symbol: Symbol) -> None:
+        self.code = code
+        self.linkage_name = descriptor_symbol.linkage_name.removesuffix(_DESCRIPTOR_SUFFIX)
+        self.descriptor_address = descriptor_symbol.address
+        self.descriptor = Descriptor.parse(code.read(self.descriptor_address, DESCRIPTOR_SIZE))
+        self.entry = self.descriptor_address + self.descriptor.entry_offset
+        self.wave_size = 32 if self.descriptor.has(Property.WAVEFRONT_SIZE32) else 64
+        self.lds_size = self.descriptor.lds_size  # static, per workgroup
+        self.scratch_size = self.descriptor.scratch_size  # static, per work-item
+        self.uses_dynamic_stack = self.descriptor.has(Property.USES_DYNAMIC_STACK)
+
+        stated = code.metadata.kernels.get(descriptor_symbol.linkage_name)
+        self._arguments = stated.arguments if stated else None
+        self.kernarg_size = max(self.descriptor.kernarg_size, stated.kernarg_size if stated else 0)
+        self.required_group_size = stated.required_group_size if stated else None
+        self.max_group_size = (stated.max_group_size if stated else None) or limits.GROUP_SIZE
+        self.sgpr_count = stated.sgpr_count if stated else None
+        self.vgpr_count = stated.vgpr_count if stated else None
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self.name}>"
+
+    @cached_property
+    def signature(self) -> str:
+        """Such as `void rms<float, 256>(float*)`. Outside C++ it is just the name."""
+        return names.demangle(self.linkage_name)
+
+    @cached_property
+    def name(self) -> str:
+        """Such as `rms<float, 256>`."""
+        return names.qualified_name(self.signature)
+
+    @property
+    def declares_parameters(self) -> bool:
+        """False for assembly without metadata, whose arguments are laid out as they come."""
+        return self._arguments is not None
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return describe_parameters(
+            self._arguments or (),
+            self.signature,
+            lambda: self.code.debug.parameters(self.linkage_name),
+        )
+
+    @property
+    def hidden_arguments(self) -> list[ArgumentMetadata]:
+        return [argument for argument in self._arguments or () if argument.hidden]
+
+    def parameter(self, key: str | int) -> Parameter:
+        """By name or position."""
+        for parameter in self.parameters:
+            if str(key) in (parameter.name, str(parameter.position)):
+                return parameter
+        known = ", ".join(parameter.name for parameter in self.parameters) or "none"
+        raise InputError(f"{self.name} has no parameter {key!r}; it has {known}")
+
+    def functions(self) -> list[Symbol]:
+        """The kernel and every function that it may call, in order of address."""
+        return self.code.flow.reachable(self.entry)
+
+
+def kernels_of(code: CodeObject) -> list[Kernel]:
+    stated = code.metadata.kernels
+    return [
+        Kernel(code, symbol)
+        for symbol in code.symbols
+        if (
+            not stated[symbol.linkage_name].is_constructor
+            if symbol.linkage_name in stated
+            else symbol.linkage_name.endswith(_DESCRIPTOR_SUFFIX)
+        )
+    ]

@@ -1,0 +1,114 @@
+"""From a path to a program, and from a name to one of its kernels."""
+
+from pathlib import Path
+
+from wavedbg.errors import InputError
+from wavedbg.program import files, limits, names, toolchain
+from wavedbg.program.codeobject import CodeObject, identify
+from wavedbg.program.containers import elf
+from wavedbg.program.containers.extraction import extract
+from wavedbg.program.kernel import Kernel, kernels_of
+from wavedbg.program.toolchain import Options
+
+_MOST_LISTED = 12
+
+
+class Program:
+    """The kernels of one file, for one GPU."""
+
+    def __init__(
+        self,
+        path: Path,
+        options: Options,
+        code_objects: list[CodeObject],
+        compiler: str | None = None,
+    ) -> None:
+        self.path = path
+        self.options = options
+        self.code_objects = code_objects  # a fat binary has one for each source file
+        self.compiler = compiler  # with its device library; None unless we compiled the file
+        self.arch = code_objects[0].arch
+        self.kernels = [kernel for code in code_objects for kernel in kernels_of(code)]
+
+    def kernel(self, name: str | None = None) -> Kernel:
+        """By plain, demangled, mangled or template name. With one kernel, no name is needed."""
+        found = self.kernels if name is None else self._named(name)
+        # A template or inline kernel recurs in each code object that uses it.
+        distinct = list({kernel.linkage_name: kernel for kernel in reversed(found)}.values())[::-1]
+        if len(distinct) == 1:
+            return distinct[0]
+        if distinct:
+            fitting = "" if name is None else f" that fit {name!r}"
+            raise InputError(
+                f"{self.path} has {len(distinct)} kernels{fitting}; name one of {_listed(distinct)}"
+            )
+        if name is not None and "<" in name and toolchain.has_templates(self.path):
+            return self._instantiate(name)
+        raise InputError(self._no_such_kernel(name))
+
+    def _named(self, name: str) -> list[Kernel]:
+        return (
+            [kernel for kernel in self.kernels if kernel.linkage_name == name]
+            or [kernel for kernel in self.kernels if kernel.name == name]
+            or [kernel for kernel in self.kernels if names.matches(name, kernel.signature)]
+        )
+
+    def _instantiate(self, name: str) -> Kernel:
+        code = CodeObject(toolchain.build(self.path, self.options, instance=name).image)
+        pointer = code.symbols.get(toolchain.INSTANCE_POINTER)
+        entries = [
+            relocation.symbol.value + relocation.addend
+            for relocation in code.elf.dynamic_relocations()
+            if pointer and relocation.address == pointer.address
+        ]
+        for kernel in kernels_of(code):
+            if kernel.entry in entries:
+                return kernel
+        raise InputError(f"{name} is not a kernel: it lacks __global__")
+
+    def _no_such_kernel(self, name: str | None) -> str:
+        message = f"{self.path} has no kernel" + ("" if name is None else f" {name!r}")
+        if self.kernels:
+            message += f"; it has {_listed(self.kernels)}"
+        if toolchain.has_templates(self.path):
+            message += f"; name a template with its arguments, like '{name or 'scale'}<float>'"
+        return message
+
+
+def load(path: Path, options: Options | None = None) -> Program:
+    """Compile a source file, or read a code object, bundle or fat binary."""
+    options = options or Options()
+    if toolchain.is_source(path):
+        built = toolchain.build(path, options)
+        return _program(path, options, [built.image], built.compiler)
+    data = files.view(path, limits.BINARY_FILE)
+    try:
+        images = [_linked(image) for image in extract(data, options.arch)]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return _program(path, options, images, None)
+
+
+def _program(path: Path, options: Options, images: list[bytes], compiler: str | None) -> Program:
+    try:
+        code_objects = [CodeObject(image) for image in images]
+        wanted = options.arch or code_objects[0].arch
+        for code in code_objects:
+            if code.arch != wanted:
+                raise InputError(f"built for {code.processor}, not {wanted}")
+        return Program(path, options, code_objects, compiler)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _linked(image: bytes) -> bytes:
+    file = elf.Elf(memoryview(image))
+    identify(file)
+    return toolchain.link(image) if file.type == elf.ET_REL else image
+
+
+def _listed(kernels: list[Kernel]) -> str:
+    shown = kernels[:_MOST_LISTED]
+    overloaded = len({kernel.name for kernel in shown}) < len(shown)
+    text = ", ".join(kernel.signature if overloaded else kernel.name for kernel in shown)
+    return text if shown == kernels else f"{text} and {len(kernels) - len(shown)} more"

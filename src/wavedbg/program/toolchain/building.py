@@ -1,0 +1,132 @@
+"""From a source file to a linked code object."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from wavedbg import cache
+from wavedbg.errors import InputError
+from wavedbg.program import files, limits
+from wavedbg.program.containers import elf
+from wavedbg.program.toolchain import store, zig
+from wavedbg.program.toolchain.languages import (
+    HEADERS,
+    Language,
+    assembly_flags,
+    compiled_flags,
+    language_of,
+)
+from wavedbg.program.toolchain.libraries import find_library
+from wavedbg.program.toolchain.options import Options
+from wavedbg.program.toolchain.store import Build
+
+# A variable that points at the kernel instantiated on demand, however its name was spelt.
+INSTANCE_POINTER = "wavedbg_instance"
+
+_COMMON_FLAGS = ("-g", "-w", "-ferror-limit=3", "-fno-color-diagnostics", "-fno-crash-diagnostics")
+_TEMPLATE_NAME = re.compile(r"[\w:]+\s*<[\w\s:,<>*&()+\-.'\[\]]*>")
+# The assembler does not report the files that it reads.
+_UNTRACKED = re.compile(rb"\.(?:include|incbin)\s*\\?\"", re.IGNORECASE)
+
+
+def build(path: Path, options: Options, instance: str | None = None) -> Build:
+    """Compile and link, also instantiating the HIP template kernel named by `instance`."""
+    source = files.read(path, limits.SOURCE_FILE)
+    language = language_of(path)
+    assert language is not None
+    if language is Language.ASSEMBLY:
+        flags, library_name, library_key = assembly_flags(path, source, options), "", ""
+    else:
+        library = find_library(language)
+        flags = [*compiled_flags(language, options), *library.flags]
+        library_name, library_key = f" with {library.description}", library.identity()
+    flags += [*_COMMON_FLAGS, *_user_flags(options)]
+    # An absolute path cannot be taken for a flag.
+    main = path.absolute()
+    stdin = b"" if instance is None else _instantiation(instance)
+    flags += [str(main)] if instance is None else ["-include", str(main), "-"]
+
+    folder = str(Path.cwd()) if options.flags else ""  # flags may hold relative paths
+    key = cache.digest(store.stamp(zig.executable()), library_key, folder, source, stdin, *flags)
+    if cached := store.fetch(key):
+        return cached
+    try:
+        relocatable, read, began = _compile(flags, stdin)
+        built = Build(zig.link(relocatable), zig.version() + library_name)
+    except InputError as error:
+        raise InputError(_failure(path, instance, str(error))) from None
+    _keep(key, built, [main, *read], _search_folders(main, flags), began)
+    return built
+
+
+def _user_flags(options: Options) -> list[str]:
+    return [
+        *(f"-D{define}" for define in options.defines),
+        *(f"-I{Path(folder).absolute()}" for folder in options.includes),
+        *options.flags,
+    ]
+
+
+def _instantiation(name: str) -> bytes:
+    if not _TEMPLATE_NAME.fullmatch(name.strip()):
+        raise InputError(f"{name!r} is not a template kernel's name, such as 'rms<half,256>'")
+    return f'extern "C" {{ __attribute__((device)) auto {INSTANCE_POINTER} = &{name}; }}\n'.encode()
+
+
+def _compile(flags: list[str], stdin: bytes) -> tuple[bytes, list[Path], int]:
+    """The object file, the files that were read, and the time of starting."""
+    with tempfile.TemporaryDirectory(prefix="wavedbg-") as folder:
+        output, rule = Path(folder, "kernel.o"), Path(folder, "kernel.d")
+        rule.touch()
+        began = rule.stat().st_ctime_ns
+        # The driver ignores -MD when it compiles for the device alone.
+        tracking = ["-dependency-file", str(rule), "-MT", "kernel", "-sys-header-deps"]
+        passed = [word for flag in tracking for word in ("-Xclang", flag)]
+        zig.run("clang", [*flags, *passed, "-o", str(output)], stdin)
+        relocatable = output.read_bytes() if output.exists() else b""
+        if not relocatable.startswith(elf.MAGIC):
+            raise InputError("with these flags the compiler writes no object file")
+        return relocatable, _prerequisites(os.fsdecode(rule.read_bytes())), began
+
+
+def _prerequisites(rule: str) -> list[Path]:
+    words = re.findall(r"(?:\\ |\S)+", rule.partition(":")[2].replace("\\\n", " "), re.ASCII)
+    return [Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)).absolute() for word in words]
+
+
+def _search_folders(main: Path, flags: list[str]) -> list[Path]:
+    options = (re.fullmatch(r"-(?:I|isystem|iquote)(.*)", flag) for flag in flags)
+    named = (match[1] or flags[index + 1] for index, match in enumerate(options) if match)
+    return [main.parent, *(Path(folder).absolute() for folder in named)]
+
+
+def _keep(key: str, built: Build, read: list[Path], searched: list[Path], began: int) -> None:
+    # ziglang's headers change only with its executable, which is part of the key.
+    own = sorted({path for path in read if not path.is_relative_to(zig.home())})
+    users = [path for path in own if not path.is_relative_to(HEADERS)]
+    if any(not path.is_file() or _UNTRACKED.search(path.read_bytes()) for path in users):
+        return
+    # A header of the same name in another of the user's folders could come to be found first.
+    spellings = {
+        path.relative_to(folder)
+        for path in own
+        for folder in searched
+        if path.is_relative_to(folder)
+    }
+    folders = {path.parent for path in users} | {
+        folder for folder in searched if not folder.is_relative_to(zig.home())
+    }
+    rivals = {folder / spelling for folder in folders for spelling in spellings} - set(own)
+    store.keep(key, built, own, sorted(rivals), began)
+
+
+def _failure(path: Path, instance: str | None, diagnostics: str) -> str:
+    diagnostics = diagnostics.replace(f"{path.absolute()}:", f"{path}:")
+    if instance is None:
+        heading = f"cannot compile {path}"
+    else:
+        heading = f"cannot instantiate {instance} from {path}"
+        # Keep the message, and drop the quotation of a line that the user never wrote.
+        diagnostics = re.sub(r"<stdin>:\d+:\d+: (.*)(?:\n +\d* \|.*)*", r"\1", diagnostics)
+    return heading + (":\n" if "\n" in diagnostics else ": ") + diagnostics

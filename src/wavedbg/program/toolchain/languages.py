@@ -1,0 +1,146 @@
+"""The source languages, and the flags that each needs."""
+
+import re
+from enum import Enum
+from pathlib import Path
+
+from wavedbg.errors import InputError
+from wavedbg.isa import Arch
+from wavedbg.program.containers import targets
+from wavedbg.program.toolchain import zig
+from wavedbg.program.toolchain.options import Options
+
+HEADERS = Path(__file__).parent.parent / "include"
+
+
+class Language(Enum):
+    """The values are clang's names."""
+
+    OPENCL = "cl"
+    HIP = "hip"
+    ASSEMBLY = "assembler-with-cpp"
+
+
+_SUFFIXES = {
+    **dict.fromkeys((".cl", ".ocl"), Language.OPENCL),
+    **dict.fromkeys((".hip", ".cu", ".cpp", ".cc", ".cxx", ".c++"), Language.HIP),
+    **dict.fromkeys((".cuh", ".hpp", ".h"), Language.HIP),
+    **dict.fromkeys((".s", ".asm", ".amdgcn"), Language.ASSEMBLY),
+}
+
+# Host code is parsed and never built, so one host serves on every machine.
+_HOST = "x86_64-unknown-linux-gnu"
+_HOST_HEADERS = (
+    "libcxx/include",
+    "libcxxabi/include",
+    "include",
+    "libc/include/x86-linux-gnu",
+    "libc/include/generic-glibc",
+    "libc/include/x86-linux-any",
+    "libc/include/any-linux-any",
+)
+# ziglang's libc++ has no configuration header, and takes these from the command line.
+_HOST_DEFINES = (
+    "__GLIBC_MINOR__=31",
+    "_LIBCPP_ABI_VERSION=1",
+    "_LIBCPP_ABI_NAMESPACE=__1",
+    "_LIBCPP_DISABLE_VISIBILITY_ANNOTATIONS",
+    "_LIBCPP_PSTL_BACKEND_SERIAL",
+    "_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
+    "_LIBCPP_ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
+    "_LIBCPP_HAS_MUSL_LIBC=0",
+    "_LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS=0",
+    *(
+        f"_LIBCPP_HAS_{feature}=1"
+        for feature in (
+            "THREADS",
+            "MONOTONIC_CLOCK",
+            "TERMINAL",
+            "FILESYSTEM",
+            "RANDOM_DEVICE",
+            "LOCALIZATION",
+            "UNICODE",
+            "WIDE_CHARACTERS",
+            "TIME_ZONE_DATABASE",
+        )
+    ),
+)
+
+_TARGET_DIRECTIVE = re.compile(rb'^\s*\.amdgcn_target\s+"([^"\n]*)"', re.MULTILINE)
+_WAVE64_DIRECTIVE = re.compile(rb"^[ \t]*\.amdhsa_wavefront_size32\s+0\b", re.MULTILINE)
+
+
+def language_of(path: Path) -> Language | None:
+    return _SUFFIXES.get(path.suffix.lower())
+
+
+def is_source(path: Path) -> bool:
+    return language_of(path) is not None
+
+
+def has_templates(path: Path) -> bool:
+    return language_of(path) is Language.HIP
+
+
+def is_shipped_header(file: str) -> bool:
+    """Whether a file is one of our device headers or ziglang's, and so not the user's."""
+    return file.startswith((f"{HEADERS}/", f"{zig.home()}/"))
+
+
+def compiled_flags(language: Language, options: Options) -> list[str]:
+    """For OpenCL C and HIP."""
+    arch, wave_size = options.arch or Arch.GFX1100, options.wave_size or 32
+    flags = ["-x", language.value, f"-O{options.opt}", *_wave_flags(wave_size)]
+    if language is Language.OPENCL:
+        return [
+            *flags,
+            *_device_flags(arch),
+            *("-cl-no-stdinc", "-cl-kernel-arg-info"),
+            *("-include", str(HEADERS / "opencl" / "wavedbg_opencl.h")),
+        ]
+    return [
+        *flags,
+        *(f"--target={_HOST}", f"--offload-arch={arch}"),
+        *("--offload-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-cuid=wavedbg"),
+        # With -c the driver would start a linker, which ziglang's cannot.
+        *("-S", "-Xclang", "-emit-obj"),
+        "-fstandalone-debug",  # or a struct that only host code constructs has no members
+        *("-nostdinc", "-isystem", str(HEADERS / "hip")),
+        *(f"-isystem{zig.home() / 'lib' / folder}" for folder in _HOST_HEADERS),
+        *(f"-D{define}" for define in _HOST_DEFINES),
+        *("-include", str(HEADERS / "hip" / "wavedbg_hip.h")),
+    ]
+
+
+def assembly_flags(path: Path, source: bytes, options: Options) -> list[str]:
+    """What the options leave open, the file's own directives decide."""
+    processor: str = options.arch or Arch.GFX1100
+    if directive := _TARGET_DIRECTIVE.search(source):
+        stated = targets.processor_in(directive[1].decode(errors="replace")) or processor
+        if stated not in targets.ARCH_OF_PROCESSOR:
+            raise InputError(f"{path}: written for {stated}; {targets.SUPPORTED}")
+        if options.arch not in (None, targets.ARCH_OF_PROCESSOR[stated]):
+            raise InputError(f"{path}: written for {stated}, not {options.arch}")
+        processor = stated
+    wave_size = 64 if _WAVE64_DIRECTIVE.search(source) else options.wave_size or 32
+    preprocessed = path.suffix == ".S"
+    return [
+        *("-x", Language.ASSEMBLY.value if preprocessed else "assembler"),
+        *_device_flags(processor),
+        *_wave_flags(wave_size),
+        *(() if preprocessed else map(_assembler_symbol, options.defines)),
+        f"-I{path.absolute().parent}",  # `.include` does not look beside the file by itself
+    ]
+
+
+def _assembler_symbol(define: str) -> str:
+    return f"-Wa,-defsym,{define}" if "=" in define else f"-Wa,-defsym,{define}=1"
+
+
+def _device_flags(processor: str) -> list[str]:
+    return ["--target=amdgcn-amd-amdhsa", f"-mcpu={processor}", "-c"]
+
+
+def _wave_flags(wave_size: int) -> list[str]:
+    flags = [f"-DWAVEDBG_WAVE_SIZE={wave_size}"]
+    return [*flags, "-mwavefrontsize64"] if wave_size == 64 else flags

@@ -1,0 +1,104 @@
+"""Finding a library of device functions that our clang can use."""
+
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from wavedbg import cache
+from wavedbg.errors import InputError
+from wavedbg.program.toolchain import zig
+from wavedbg.program.toolchain.languages import Language
+from wavedbg.program.toolchain.store import stamp
+
+_OVERRIDE = "WAVEDBG_DEVICE_LIBS"
+_LIBCLC = "amdgcn-amd-amdhsa.bc"
+_SYSTEM_PREFIXES = ("/opt/rocm", "/usr")
+_ROCM_FOLDERS = ("amdgcn/bitcode", "lib/amdgcn/bitcode", "lib/x86_64-linux-gnu/amdgcn/bitcode")
+_LIBCLC_FOLDERS = ("lib/clc", "lib64/clc", "share/clc")
+
+# A library that is too new cannot be read, and one that is too old lacks this GPU or this ABI.
+_PROBE = b"""
+unsigned long __attribute__((overloadable)) get_global_id(unsigned);
+float __attribute__((overloadable)) sin(float);
+kernel void probe(global float *x) { x[get_global_id(0)] = sin(x[0]); }
+"""
+_PROBE_FLAGS = ("-x", "cl", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1201", "-cl-no-stdinc", "-O1")
+
+
+@dataclass(frozen=True)
+class Library:
+    description: str
+    flags: tuple[str, ...]
+    files: tuple[Path, ...] = ()
+
+    def identity(self) -> str:
+        return cache.digest(*self.flags, *map(stamp, self.files))
+
+
+BUILTIN = Library("wavedbg's device headers", ("-nogpulib",))
+
+
+def find_library(language: Language) -> Library:
+    override = os.environ.get(_OVERRIDE)
+    if override == "builtin":
+        return BUILTIN
+    if override:
+        folder = Path(override).absolute()
+        rocm, libclc = [folder, *(folder / below for below in _ROCM_FOLDERS)], [folder]
+    else:
+        rocm, libclc = _usual_folders()
+    if library := next(filter(_usable, _rocm_libraries(rocm)), None):
+        return library
+    if language is Language.HIP and not override:
+        return BUILTIN
+    if library := next(filter(_usable, _libclc_libraries(libclc)), None):
+        return library if language is Language.OPENCL else BUILTIN
+    if override:
+        raise InputError(f"{_OVERRIDE} is {override}, which holds no usable device library")
+    return BUILTIN
+
+
+def _usual_folders() -> tuple[list[Path], list[Path]]:
+    named = [os.environ.get(name) for name in ("ROCM_PATH", "CONDA_PREFIX")]
+    prefixes = [Path(name).absolute() for name in (*named, sys.prefix, *_SYSTEM_PREFIXES) if name]
+    direct = os.environ.get("HIP_DEVICE_LIB_PATH", "").split(os.pathsep)
+    rocm = [Path(folder).absolute() for folder in direct if folder]
+    rocm += [prefix / below for prefix in prefixes for below in _ROCM_FOLDERS]
+    return rocm, [prefix / below for prefix in prefixes for below in _LIBCLC_FOLDERS]
+
+
+def _rocm_libraries(folders: list[Path]) -> Iterator[Library]:
+    for folder in folders:
+        files = tuple(folder / name for name in ("ocml.bc", "ockl.bc", "opencl.bc"))
+        if os.access(files[0], os.R_OK):
+            flags = (f"--rocm-device-lib-path={folder}", "-DWAVEDBG_OCML")
+            yield Library(f"ROCm's device libraries in {folder}", flags, files)
+
+
+def _libclc_libraries(folders: list[Path]) -> Iterator[Library]:
+    for file in (folder / _LIBCLC for folder in folders):
+        if os.access(file, os.R_OK):
+            link = ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(file))
+            yield Library(
+                f"libclc in {file.parent}", ("-nogpulib", *link, "-DWAVEDBG_LIBCLC"), (file,)
+            )
+
+
+def _usable(library: Library) -> bool:
+    key = cache.digest(stamp(zig.executable()), library.identity(), _PROBE, *_PROBE_FLAGS)
+    verdict = cache.read("libraries", key)
+    if verdict is None:
+        verdict = b"usable" if _passes_probe(library) else b"unusable"
+        cache.write("libraries", key, verdict)
+    return verdict == b"usable"
+
+
+def _passes_probe(library: Library) -> bool:
+    try:
+        listing = zig.run("clang", [*_PROBE_FLAGS, *library.flags, "-S", "-", "-o", "-"], _PROBE)
+    except InputError:
+        return False
+    # An older libclc links, but takes the launch's sizes from where Mesa would put them.
+    return "hidden_group_size_x" in listing and ".hidden\t_Z" not in listing

@@ -1,0 +1,54 @@
+"""Cached builds, which hold only while every file that went into them is unchanged."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgpack
+
+from wavedbg import cache
+
+_SHELF = "builds"
+
+
+class Build(NamedTuple):
+    image: bytes
+    compiler: str  # and the device library, for people to read
+
+
+def stamp(path: Path) -> str:
+    """Stands for the contents of an installed file that is too large to read on every start."""
+    try:
+        status = path.stat()
+    except OSError:
+        return f"{path} is missing"
+    return f"{path} {status.st_size} {status.st_mtime_ns}"
+
+
+def fetch(key: str) -> Build | None:
+    entry = cache.read(_SHELF, key)
+    if entry is None:
+        return None
+    image, compiler, inputs = msgpack.unpackb(entry)
+    unchanged = all(_fingerprint(path) == fingerprint for path, fingerprint in inputs)
+    return Build(image, compiler) if unchanged else None
+
+
+def keep(key: str, build: Build, read: Sequence[Path], rivals: Sequence[Path], began: int) -> None:
+    """`rivals` would have been read had they existed. `began` is by the file system's clock."""
+    inputs = [(bytes(path), _fingerprint(bytes(path))) for path in (*read, *rivals)]
+    try:
+        edited_meanwhile = any(began <= path.stat().st_ctime_ns for path in read)
+    except OSError:
+        return
+    if not edited_meanwhile:
+        cache.write(_SHELF, key, msgpack.packb((*build, inputs)))
+
+
+def _fingerprint(path: bytes) -> bytes | None:
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123 - there can be thousands, mostly absent
+            return hashlib.file_digest(file, "sha256").digest()
+    except OSError:
+        return None
