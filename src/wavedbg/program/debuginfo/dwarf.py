@@ -16,15 +16,15 @@ from wavedbg.program.debuginfo.records import Index, Location, Row, Scope
 Die = Any
 Unit = Any
 
-_READ = ("info", "abbrev", "str", "line", "line_str", "addr", "str_offsets", "ranges", "rnglists")
-_UNREAD = ("aranges", "frame", "loc", "loclists", "pubtypes", "pubnames", "sup", "types")
+_SECTIONS = (
+    *("info", "abbrev", "types", "line", "addr", "str", "line_str", "str_offsets"),
+    *("ranges", "rnglists", "loc", "loclists", "aranges", "frame", "pubtypes", "pubnames", "sup"),
+)
 _MOST_ORIGINS = 8
 
 
 def open_dwarf(file: Elf) -> Any:
-    sections: dict[str, Any] = dict.fromkeys(f"debug_{name}_sec" for name in _UNREAD)
-    for name in _READ:
-        sections[f"debug_{name}_sec"] = _section(file, f".debug_{name}")
+    sections = {f"debug_{name}_sec": _section(file, f".debug_{name}") for name in _SECTIONS}
     config = DwarfConfig(little_endian=True, machine_arch="AMDGPU", default_address_size=8)
     return DWARFInfo(config, eh_frame_sec=None, gnu_debugaltlink_sec=None, **sections)
 
