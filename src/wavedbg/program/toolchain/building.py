@@ -1,9 +1,11 @@
 """From a source file to a linked code object."""
 
+import contextlib
 import os
 import re
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from wavedbg import cache
 from wavedbg.errors import InputError
@@ -17,7 +19,7 @@ from wavedbg.program.toolchain.languages import (
     compiled_flags,
     language_of,
 )
-from wavedbg.program.toolchain.libraries import find_library
+from wavedbg.program.toolchain.libraries import Library, find_libraries
 from wavedbg.program.toolchain.options import Options
 from wavedbg.program.toolchain.store import Build
 
@@ -30,33 +32,61 @@ _TEMPLATE_NAME = re.compile(r"[\w:]+\s*<[\w\s:,<>*&()+\-.'\[\]]*>")
 _UNTRACKED = re.compile(rb"\.(?:include|incbin)\s*\\?\"", re.IGNORECASE)
 
 
+class _Recipe(NamedTuple):
+    flags: list[str]
+    library: Library | None
+
+
 def build(path: Path, options: Options, instance: str | None = None) -> Build:
     """Compile and link, also instantiating the HIP template kernel named by `instance`."""
     source = files.read(path, limits.SOURCE_FILE)
-    language = language_of(path)
-    assert language is not None
-    if language is Language.ASSEMBLY:
-        flags, library_name, library_key = assembly_flags(path, source, options), "", ""
-    else:
-        library = find_library(language)
-        flags = [*compiled_flags(language, options), *library.flags]
-        library_name, library_key = f" with {library.description}", library.identity()
-    flags += [*_COMMON_FLAGS, *_user_flags(options)]
-    # An absolute path cannot be taken for a flag.
-    main = path.absolute()
+    main = path.absolute()  # so that it cannot be taken for a flag
+    inputs = [str(main)] if instance is None else ["-include", str(main), "-"]
     stdin = b"" if instance is None else _instantiation(instance)
-    flags += [str(main)] if instance is None else ["-include", str(main), "-"]
-
-    folder = str(Path.cwd()) if options.flags else ""  # flags may hold relative paths
-    key = cache.digest(store.stamp(zig.executable()), library_key, folder, source, stdin, *flags)
+    recipes = _recipes(path, source, options, [*_COMMON_FLAGS, *_user_flags(options), *inputs])
+    key = cache.digest(
+        store.stamp(zig.executable()),
+        str(Path.cwd()) if options.flags else "",  # flags may hold relative paths
+        source,
+        stdin,
+        *(flag for recipe in recipes for flag in recipe.flags),
+        *(recipe.library.identity() for recipe in recipes if recipe.library),
+    )
     if cached := store.fetch(key):
         return cached
     try:
-        relocatable, read, began = _compile(flags, stdin)
-        built = Build(zig.link(relocatable), zig.version() + library_name)
+        return _build_with_fallback(key, recipes, main, stdin)
     except InputError as error:
         raise InputError(_failure(path, instance, str(error))) from None
-    _keep(key, built, [main, *read], _search_folders(main, flags), began)
+
+
+def _recipes(path: Path, source: bytes, options: Options, tail: list[str]) -> list[_Recipe]:
+    language = language_of(path)
+    if language is Language.OPENCL or language is Language.HIP:
+        flags = compiled_flags(language, options)
+        return [
+            _Recipe([*flags, *library.flags_for(language), *tail], library)
+            for library in find_libraries(language)
+        ]
+    return [_Recipe([*assembly_flags(path, source, options), *tail], None)]
+
+
+def _build_with_fallback(key: str, recipes: list[_Recipe], main: Path, stdin: bytes) -> Build:
+    """A library that happens to be installed must not break what builds without it."""
+    try:
+        return _build(key, recipes[0], main, stdin)
+    except zig.UndefinedSymbols:
+        for recipe in recipes[1:]:
+            with contextlib.suppress(InputError):
+                return _build(key, recipe, main, stdin)
+        raise
+
+
+def _build(key: str, recipe: _Recipe, main: Path, stdin: bytes) -> Build:
+    relocatable, read, began = _compile(recipe.flags, stdin)
+    library = f" with {recipe.library.description}" if recipe.library else ""
+    built = Build(zig.link(relocatable), zig.version() + library)
+    _keep(key, built, [main, *read], _search_folders(main, recipe.flags), began)
     return built
 
 

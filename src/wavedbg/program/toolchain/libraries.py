@@ -1,6 +1,8 @@
 """Finding a library of device functions that our clang can use."""
 
+import itertools
 import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from wavedbg.program.toolchain.store import stamp
 
 _OVERRIDE = "WAVEDBG_DEVICE_LIBS"
 _LIBCLC = "amdgcn-amd-amdhsa.bc"
+_OLDEST_LIBCLC = 22  # the first whose work-item functions are known to fit this launch ABI
 _SYSTEM_PREFIXES = ("/opt/rocm", "/usr")
 _ROCM_FOLDERS = ("amdgcn/bitcode", "lib/amdgcn/bitcode", "lib/x86_64-linux-gnu/amdgcn/bitcode")
 _LIBCLC_FOLDERS = ("lib/clc", "lib64/clc", "share/clc")
@@ -24,7 +27,10 @@ unsigned long __attribute__((overloadable)) get_global_id(unsigned);
 float __attribute__((overloadable)) sin(float);
 kernel void probe(global float *x) { x[get_global_id(0)] = sin(x[0]); }
 """
-_PROBE_FLAGS = ("-x", "cl", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1201", "-cl-no-stdinc", "-O1")
+_PROBE_FLAGS = (
+    *("-x", "cl", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1201"),
+    *("-cl-no-stdinc", "-S", "-emit-llvm"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,15 @@ class Library:
     flags: tuple[str, ...]
     files: tuple[Path, ...] = ()
 
+    @property
+    def is_libclc(self) -> bool:
+        return any(file.name == _LIBCLC for file in self.files)
+
+    def flags_for(self, language: Language) -> tuple[str, ...]:
+        if self.files and language is Language.OPENCL:
+            return (*self.flags, "-Xclang", "-fdeclare-opencl-builtins")
+        return self.flags
+
     def identity(self) -> str:
         return cache.digest(*self.flags, *map(stamp, self.files))
 
@@ -40,24 +55,28 @@ class Library:
 BUILTIN = Library("wavedbg's device headers", ("-nogpulib",))
 
 
-def find_library(language: Language) -> Library:
+def find_libraries(language: Language) -> list[Library]:
+    """The best one, then any to fall back on if that lacks a function."""
     override = os.environ.get(_OVERRIDE)
     if override == "builtin":
-        return BUILTIN
+        return [BUILTIN]
     if override:
-        folder = Path(override).absolute()
-        rocm, libclc = [folder, *(folder / below for below in _ROCM_FOLDERS)], [folder]
-    else:
-        rocm, libclc = _usual_folders()
-    if library := next(filter(_usable, _rocm_libraries(rocm)), None):
-        return library
-    if language is Language.HIP and not override:
-        return BUILTIN
-    if library := next(filter(_usable, _libclc_libraries(libclc)), None):
-        return library if language is Language.OPENCL else BUILTIN
-    if override:
-        raise InputError(f"{_OVERRIDE} is {override}, which holds no usable device library")
-    return BUILTIN
+        return [_library_in(Path(override).absolute(), language)]
+    rocm, libclc = _usual_folders()
+    found = _first_usable(rocm, libclc if language is Language.OPENCL else [])
+    return [found, BUILTIN] if found else [BUILTIN]
+
+
+def _library_in(folder: Path, language: Language) -> Library:
+    found = _first_usable([folder, *(folder / below for below in _ROCM_FOLDERS)], [folder])
+    if found is None:
+        raise InputError(f"{_OVERRIDE} names {folder}, which holds no usable device library")
+    return BUILTIN if found.is_libclc and language is not Language.OPENCL else found
+
+
+def _first_usable(rocm: list[Path], libclc: list[Path]) -> Library | None:
+    candidates = itertools.chain(_rocm_libraries(rocm), _libclc_libraries(libclc))
+    return next(filter(_usable, candidates), None)
 
 
 def _usual_folders() -> tuple[list[Path], list[Path]]:
@@ -97,8 +116,9 @@ def _usable(library: Library) -> bool:
 
 def _passes_probe(library: Library) -> bool:
     try:
-        listing = zig.run("clang", [*_PROBE_FLAGS, *library.flags, "-S", "-", "-o", "-"], _PROBE)
+        module = zig.run("clang", [*_PROBE_FLAGS, *library.flags, "-", "-o", "-"], _PROBE)
     except InputError:
         return False
-    # An older libclc links, but takes the launch's sizes from where Mesa would put them.
-    return "hidden_group_size_x" in listing and ".hidden\t_Z" not in listing
+    builders = [int(major) for major in re.findall(r"clang version (\d+)", module)]
+    too_old = library.is_libclc and min(builders) < _OLDEST_LIBCLC
+    return not too_old and not re.search(r"^declare .*@_[Z_]", module, re.MULTILINE)

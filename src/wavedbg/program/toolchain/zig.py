@@ -16,6 +16,10 @@ _LONGEST_LINE = 400
 _UNDEFINED = re.compile(r"error: undefined (?:\w+ )?symbol: (.+)")
 
 
+class UndefinedSymbols(InputError):
+    """Linking failed because something is only declared."""
+
+
 @functools.cache
 def home() -> Path:
     spec = importlib.util.find_spec("ziglang")
@@ -58,7 +62,7 @@ def link(relocatable: bytes) -> bytes:
             run("ld.lld", [*flags, str(source), "-o", str(output)])
         except InputError as error:
             if undefined := _UNDEFINED.findall(str(error)):
-                raise InputError(f"used but never defined: {', '.join(undefined)}") from None
+                raise UndefinedSymbols(f"used but never defined: {', '.join(undefined)}") from None
             raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
         return output.read_bytes()
 
