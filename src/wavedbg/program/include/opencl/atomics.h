@@ -9,23 +9,23 @@
     return __scoped_atomic_fetch_##op(p, value, __WD_RELAXED); \
   }
 
-#define __WD_OLD_ATOMICS_IN(prefix, space, T)                                                 \
-  __WD_OLD_FETCH(prefix, space, T, add)                                                       \
-  __WD_OLD_FETCH(prefix, space, T, sub)                                                       \
-  __WD_OLD_FETCH(prefix, space, T, min)                                                       \
-  __WD_OLD_FETCH(prefix, space, T, max)                                                       \
-  __WD_OLD_FETCH(prefix, space, T, and)                                                       \
-  __WD_OLD_FETCH(prefix, space, T, or)                                                        \
-  __WD_OLD_FETCH(prefix, space, T, xor)                                                       \
-  __WD_BUILTIN T prefix##_xchg(volatile space T *p, T value) { \
-    return __scoped_atomic_exchange_n(p, value, __WD_RELAXED); \
-  }                                                       \
-  __WD_BUILTIN T prefix##_inc(volatile space T *p) { return prefix##_add(p, (T)1); }          \
-  __WD_BUILTIN T prefix##_dec(volatile space T *p) { return prefix##_sub(p, (T)1); }          \
-  __WD_BUILTIN T prefix##_cmpxchg(volatile space T *p, T expected, T value) {                 \
-    __scoped_atomic_compare_exchange_n(p, &expected, value, false, __ATOMIC_RELAXED,          \
-                                       __WD_RELAXED);                                         \
-    return expected;                                                                          \
+#define __WD_OLD_ATOMICS_IN(prefix, space, T)                                        \
+  __WD_OLD_FETCH(prefix, space, T, add)                                              \
+  __WD_OLD_FETCH(prefix, space, T, sub)                                              \
+  __WD_OLD_FETCH(prefix, space, T, min)                                              \
+  __WD_OLD_FETCH(prefix, space, T, max)                                              \
+  __WD_OLD_FETCH(prefix, space, T, and)                                              \
+  __WD_OLD_FETCH(prefix, space, T, or)                                               \
+  __WD_OLD_FETCH(prefix, space, T, xor)                                              \
+  __WD_BUILTIN T prefix##_xchg(volatile space T *p, T value) {                       \
+    return __scoped_atomic_exchange_n(p, value, __WD_RELAXED);                       \
+  }                                                                                  \
+  __WD_BUILTIN T prefix##_inc(volatile space T *p) { return prefix##_add(p, (T)1); } \
+  __WD_BUILTIN T prefix##_dec(volatile space T *p) { return prefix##_sub(p, (T)1); } \
+  __WD_BUILTIN T prefix##_cmpxchg(volatile space T *p, T expected, T value) {        \
+    __scoped_atomic_compare_exchange_n(p, &expected, value, false, __ATOMIC_RELAXED, \
+                                       __WD_RELAXED);                                \
+    return expected;                                                                 \
   }
 
 #define __WD_OLD_ATOMICS(prefix, T) \
@@ -38,8 +38,8 @@ __WD_OLD_ATOMICS(atom, uint)
 __WD_OLD_ATOMICS(atom, long)
 __WD_OLD_ATOMICS(atom, ulong)
 
-#define __WD_FLOAT_EXCHANGE(space) \
-  __WD_BUILTIN float atomic_xchg(volatile space float *p, float value) { \
+#define __WD_FLOAT_EXCHANGE(space)                                        \
+  __WD_BUILTIN float atomic_xchg(volatile space float *p, float value) {  \
     return as_float(atomic_xchg((volatile space int *)p, as_int(value))); \
   }
 __WD_FLOAT_EXCHANGE(__global)

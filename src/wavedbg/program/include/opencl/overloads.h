@@ -2,10 +2,11 @@
 //
 // By convention T is an element type and N a width, which is empty for a scalar, so that T##N
 // names the whole type. `define` is a macro that writes the functions for one such choice.
+// Forms like min(int4, int) need no definition: the call widens the scalar.
 #pragma once
 #include "../common/base.h"
 
-#define __WD_BUILTIN __WD_INLINE __attribute__((overloadable))
+#define __WD_BUILTIN __WD_OVERLOADED
 
 // define(N, ...)
 #define __WD_EACH_VECTOR(define, ...)                                  \
@@ -16,10 +17,10 @@
 // each(define, T, I, U): I and U are the signed and unsigned integers of T's size.
 // `each` is one of the two macros above, or __WD_ONCE.
 #define __WD_ONCE(define, ...) define(__VA_ARGS__)
-#define __WD_SIGNED(each, define)                                     \
+#define __WD_SIGNED(each, define)                                    \
   each(define, char, char, uchar) each(define, short, short, ushort) \
   each(define, int, int, uint) each(define, long, long, ulong)
-#define __WD_UNSIGNED(each, define)                                     \
+#define __WD_UNSIGNED(each, define)                                    \
   each(define, uchar, char, uchar) each(define, ushort, short, ushort) \
   each(define, uint, int, uint) each(define, ulong, long, ulong)
 #define __WD_FLOATS(each, define) \
@@ -38,9 +39,9 @@
   __WD_EACH_WRITABLE(define, __VA_ARGS__) define(__constant, __VA_ARGS__)
 
 // define(N, first part, second part, ...): a vector function is the same function of two parts.
-#define __WD_EACH_SPLIT(define, ...)                                       \
-  define(2, x, y, __VA_ARGS__) define(3, xy, z, __VA_ARGS__)               \
-  define(4, lo, hi, __VA_ARGS__) define(8, lo, hi, __VA_ARGS__)            \
+#define __WD_EACH_SPLIT(define, ...)                            \
+  define(2, x, y, __VA_ARGS__) define(3, xy, z, __VA_ARGS__)    \
+  define(4, lo, hi, __VA_ARGS__) define(8, lo, hi, __VA_ARGS__) \
   define(16, lo, hi, __VA_ARGS__)
 
 #define __WD_SPLIT1(N, lo, hi, R, name, A) \

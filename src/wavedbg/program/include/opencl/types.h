@@ -1,4 +1,4 @@
-// Scalar and vector types, and reinterpreting one as another.
+// Scalar and vector types.
 #pragma once
 
 typedef unsigned char uchar;
@@ -48,7 +48,3 @@ typedef enum memory_order {
   memory_order_acq_rel = __ATOMIC_ACQ_REL,
   memory_order_seq_cst = __ATOMIC_SEQ_CST,
 } memory_order;
-
-#define as_float(x) __builtin_astype((x), float)
-#define as_int(x) __builtin_astype((x), int)
-#define as_uint(x) __builtin_astype((x), uint)

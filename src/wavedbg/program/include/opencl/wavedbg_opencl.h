@@ -2,16 +2,36 @@
 #pragma once
 #pragma clang system_header
 
+// With a device library linked in, clang declares the built-in functions itself.
+#if defined(WAVEDBG_OCML) || defined(WAVEDBG_LIBCLC)
+#define __WD_LINKED_BUILTINS
+#ifndef __opencl_c_generic_address_space
+#define __opencl_c_named_address_space_builtins 1
+#endif
+#ifdef cl_khr_subgroups
+#define __opencl_subgroup_builtins 1
+#endif
+#endif
+
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #include "types.h"
-#include "constants.h"
 
-// With a device library linked in, clang declares the built-in functions itself.
-#if !defined(WAVEDBG_OCML) && !defined(WAVEDBG_LIBCLC)
-#include "work_item.h"
+#include "constants.h"
+#include "names.h"
+#include "printf.h"
+
+#ifndef __WD_LINKED_BUILTINS
 #include "atomics.h"
+#include "collectives.h"
+#include "common.h"
+#include "conversions.h"
+#include "geometric.h"
+#include "integer.h"
 #include "math.h"
+#include "memory.h"
+#include "relational.h"
+#include "work_item.h"
 #endif
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable

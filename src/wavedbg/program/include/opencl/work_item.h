@@ -61,16 +61,16 @@ __WD_INLINE uint __wd_local_count(void) {
 }
 
 // A fence covers every address space, whichever the flags name.
-#define __WD_FENCE(name, order)                                            \
-  __WD_INLINE void name(memory_scope scope) {                              \
-    if (scope == memory_scope_sub_group)                                   \
-      __builtin_amdgcn_fence(order, "wavefront");                          \
-    else if (scope == memory_scope_work_group)                             \
-      __builtin_amdgcn_fence(order, "workgroup");                          \
-    else if (scope == memory_scope_device)                                 \
-      __builtin_amdgcn_fence(order, "agent");                              \
-    else if (scope == memory_scope_all_devices)                            \
-      __builtin_amdgcn_fence(order, "");                                   \
+#define __WD_FENCE(name, order)                   \
+  __WD_INLINE void name(memory_scope scope) {     \
+    if (scope == memory_scope_sub_group)          \
+      __builtin_amdgcn_fence(order, "wavefront"); \
+    else if (scope == memory_scope_work_group)    \
+      __builtin_amdgcn_fence(order, "workgroup"); \
+    else if (scope == memory_scope_device)        \
+      __builtin_amdgcn_fence(order, "agent");     \
+    else if (scope == memory_scope_all_devices)   \
+      __builtin_amdgcn_fence(order, "");          \
   }
 __WD_FENCE(__wd_acquire, __ATOMIC_ACQUIRE)
 __WD_FENCE(__wd_release, __ATOMIC_RELEASE)

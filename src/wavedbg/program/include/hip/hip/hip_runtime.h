@@ -1,8 +1,16 @@
 // Everything that kernels and the host code beside them use, apart from 16-bit floats.
 #pragma once
 #include "../wavedbg_hip.h"
+#include "hip_runtime_api.h"
 
-#include "../wavedbg/atomics.h"
-#include "../wavedbg/launch.h"
-#include "../wavedbg/warp.h"
-#include "hip_vector_types.h"
+// ROCm's header brings these along, and sources rely on it. All of <algorithm> is slow to parse.
+#include <__algorithm/clamp.h>
+#include <__algorithm/max.h>
+#include <__algorithm/min.h>
+#include <limits>
+#include <type_traits>
+
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define hipLaunchKernelGGL(kernel, ...) __WD_LAUNCH((kernel), __VA_ARGS__)
+#define __WD_LAUNCH(kernel, grid, block, shared_bytes, stream, ...) \
+  kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)

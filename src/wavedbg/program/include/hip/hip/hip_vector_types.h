@@ -26,7 +26,7 @@ struct alignas(2 * sizeof(_Tp)) HIP_vector_type<_Tp, 2> {
   using value_type = _Tp;
   _Tp x, y;
   HIP_vector_type() = default;
-  __WD_ANYWHERE constexpr explicit HIP_vector_type(_Tp all) : x(all), y(all) {}
+  __WD_ANYWHERE constexpr HIP_vector_type(_Tp all) : x(all), y(all) {}
   template <class _Xp, class _Yp>
   __WD_ANYWHERE constexpr HIP_vector_type(_Xp x, _Yp y) : x(x), y(y) {}
 };
@@ -36,7 +36,7 @@ struct HIP_vector_type<_Tp, 3> {
   using value_type = _Tp;
   _Tp x, y, z;
   HIP_vector_type() = default;
-  __WD_ANYWHERE constexpr explicit HIP_vector_type(_Tp all) : x(all), y(all), z(all) {}
+  __WD_ANYWHERE constexpr HIP_vector_type(_Tp all) : x(all), y(all), z(all) {}
   template <class _Xp, class _Yp, class _Zp>
   __WD_ANYWHERE constexpr HIP_vector_type(_Xp x, _Yp y, _Zp z) : x(x), y(y), z(z) {}
 };
@@ -46,7 +46,7 @@ struct alignas(4 * sizeof(_Tp)) HIP_vector_type<_Tp, 4> {
   using value_type = _Tp;
   _Tp x, y, z, w;
   HIP_vector_type() = default;
-  __WD_ANYWHERE constexpr explicit HIP_vector_type(_Tp all) : x(all), y(all), z(all), w(all) {}
+  __WD_ANYWHERE constexpr HIP_vector_type(_Tp all) : x(all), y(all), z(all), w(all) {}
   template <class _Xp, class _Yp, class _Zp, class _Wp>
   __WD_ANYWHERE constexpr HIP_vector_type(_Xp x, _Yp y, _Zp z, _Wp w) : x(x), y(y), z(z), w(w) {}
 };
@@ -56,21 +56,21 @@ struct alignas(4 * sizeof(_Tp)) HIP_vector_type<_Tp, 4> {
 #define __WD_ELEMENT typename HIP_vector_type<_Tp, _Size>::value_type
 #define __WD_FOR_VECTORS template <class _Tp, unsigned _Size> __WD_ANYWHERE
 
-#define __WD_VECTOR_OPERATOR(op)                                                                 \
-  __WD_FOR_VECTORS __WD_VECTOR &operator op##=(__WD_VECTOR &a, const __WD_VECTOR &b) {           \
-    a.x op##= b.x;                                                                               \
-    if constexpr (_Size > 1) a.y op##= b.y;                                                      \
-    if constexpr (_Size > 2) a.z op##= b.z;                                                      \
-    if constexpr (_Size > 3) a.w op##= b.w;                                                      \
-    return a;                                                                                    \
-  }                                                                                              \
-  __WD_FOR_VECTORS __WD_VECTOR &operator op##=(__WD_VECTOR &a, __WD_ELEMENT b) {                 \
-    return a op##= __WD_VECTOR(b);                                                               \
-  }                                                                                              \
-  __WD_FOR_VECTORS __WD_VECTOR operator op(__WD_VECTOR a, __WD_VECTOR b) { return a op##= b; }   \
-  __WD_FOR_VECTORS __WD_VECTOR operator op(__WD_VECTOR a, __WD_ELEMENT b) { return a op##= b; }  \
-  __WD_FOR_VECTORS __WD_VECTOR operator op(__WD_ELEMENT a, __WD_VECTOR b) {                      \
-    return __WD_VECTOR(a) op b;                                                                  \
+#define __WD_VECTOR_OPERATOR(op)                                                                \
+  __WD_FOR_VECTORS __WD_VECTOR &operator op##=(__WD_VECTOR &a, const __WD_VECTOR &b) {          \
+    a.x op##= b.x;                                                                              \
+    if constexpr (_Size > 1) a.y op##= b.y;                                                     \
+    if constexpr (_Size > 2) a.z op##= b.z;                                                     \
+    if constexpr (_Size > 3) a.w op##= b.w;                                                     \
+    return a;                                                                                   \
+  }                                                                                             \
+  __WD_FOR_VECTORS __WD_VECTOR &operator op##=(__WD_VECTOR &a, __WD_ELEMENT b) {                \
+    return a op##= __WD_VECTOR(b);                                                              \
+  }                                                                                             \
+  __WD_FOR_VECTORS __WD_VECTOR operator op(__WD_VECTOR a, __WD_VECTOR b) { return a op##= b; }  \
+  __WD_FOR_VECTORS __WD_VECTOR operator op(__WD_VECTOR a, __WD_ELEMENT b) { return a op##= b; } \
+  __WD_FOR_VECTORS __WD_VECTOR operator op(__WD_ELEMENT a, __WD_VECTOR b) {                     \
+    return __WD_VECTOR(a) op b;                                                                 \
   }
 
 __WD_VECTOR_OPERATOR(+)
@@ -99,15 +99,15 @@ __WD_FOR_VECTORS bool operator==(const __WD_VECTOR &a, const __WD_VECTOR &b) {
 __WD_FOR_VECTORS bool operator!=(const __WD_VECTOR &a, const __WD_VECTOR &b) { return !(a == b); }
 
 // The `make_` functions are templates only so that an unused type is never instantiated.
-#define __WD_MAKE(name, T, size) \
+#define __WD_MAKE(name, T, size)               \
   using name##size = HIP_vector_type<T, size>; \
-  template <class _Tp = T>       \
+  template <class _Tp = T>                     \
   __WD_ANYWHERE constexpr HIP_vector_type<_Tp, size> make_##name##size
 
-#define __WD_VECTOR_TYPES(name, T)                                 \
-  __WD_MAKE(name, T, 1)(T x) { return {x}; }                       \
-  __WD_MAKE(name, T, 2)(T x, T y) { return {x, y}; }               \
-  __WD_MAKE(name, T, 3)(T x, T y, T z) { return {x, y, z}; }       \
+#define __WD_VECTOR_TYPES(name, T)                           \
+  __WD_MAKE(name, T, 1)(T x) { return {x}; }                 \
+  __WD_MAKE(name, T, 2)(T x, T y) { return {x, y}; }         \
+  __WD_MAKE(name, T, 3)(T x, T y, T z) { return {x, y, z}; } \
   __WD_MAKE(name, T, 4)(T x, T y, T z, T w) { return {x, y, z, w}; }
 
 __WD_VECTOR_TYPES(char, char)

@@ -4,18 +4,18 @@
 #include "../hip/hip_vector_types.h"
 
 // A built-in variable has no storage: reading `.x` calls a function.
-#define __WD_COORDINATE(axis, value)                                    \
-  static __WD_METHOD unsigned __get_##axis() { return value; }          \
+#define __WD_COORDINATE(axis, value)                           \
+  static __WD_METHOD unsigned __get_##axis() { return value; } \
   __declspec(property(get = __get_##axis)) unsigned axis;
 
-#define __WD_BUILTIN_VARIABLE(name, x_value, y_value, z_value)          \
-  struct __wd_##name {                                                  \
-    __WD_COORDINATE(x, x_value)                                         \
-    __WD_COORDINATE(y, y_value)                                         \
-    __WD_COORDINATE(z, z_value)                                         \
-    __WD_METHOD operator dim3() const { return {x, y, z}; }             \
-    __WD_METHOD operator uint3() const { return {x, y, z}; }            \
-  };                                                                    \
+#define __WD_BUILTIN_VARIABLE(name, x_value, y_value, z_value) \
+  struct __wd_##name {                                         \
+    __WD_COORDINATE(x, x_value)                                \
+    __WD_COORDINATE(y, y_value)                                \
+    __WD_COORDINATE(z, z_value)                                \
+    __WD_METHOD operator dim3() const { return {x, y, z}; }    \
+    __WD_METHOD operator uint3() const { return {x, y, z}; }   \
+  };                                                           \
   __WD_TABLE __wd_##name name{};
 
 __WD_BUILTIN_VARIABLE(threadIdx, __builtin_amdgcn_workitem_id_x(),

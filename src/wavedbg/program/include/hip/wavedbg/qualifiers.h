@@ -6,6 +6,12 @@
 #define __HIP_PLATFORM_AMD__ 1
 #endif
 
+// The release of HIP whose interface these headers follow.
+#define HIP_VERSION_MAJOR 6
+#define HIP_VERSION_MINOR 4
+#define HIP_VERSION_PATCH 0
+#define HIP_VERSION 60400000
+
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
@@ -24,3 +30,14 @@
 // Like __WD_INLINE, for members and templates, and for functions that the host may call too.
 #define __WD_METHOD inline __device__ __attribute__((always_inline, nodebug))
 #define __WD_ANYWHERE inline __host__ __device__ __attribute__((always_inline, nodebug))
+
+template <bool, class>
+struct __wd_enable {};
+template <class _Tp>
+struct __wd_enable<true, _Tp> {
+  using type = _Tp;
+};
+
+// Names _Tp if the condition holds, and otherwise takes the template out of overload resolution.
+template <bool _Condition, class _Tp = int>
+using __wd_if = typename __wd_enable<_Condition, _Tp>::type;

@@ -100,16 +100,16 @@ __WD_METHOD __wd_mask __match_all(_Tp value, int *all_same) {
 }
 
 // Every active lane is visited by all, because lanes may come with different masks.
-#define __WD_WARP_REDUCE(name, combined)                             \
-  template <class _Tp>                                               \
+#define __WD_WARP_REDUCE(name, combined)                              \
+  template <class _Tp>                                                \
   __WD_METHOD _Tp __reduce_##name##_sync(__wd_mask mask, _Tp value) { \
-    _Tp total = value;                                               \
-    mask &= ~__lanemask_eq();                                        \
-    for (__wd_mask rest = __activemask(); rest; rest &= rest - 1) {  \
-      _Tp other = __wd_from_lane(value, __builtin_ctzll(rest));      \
-      if (mask & rest & -rest) total = combined;                     \
-    }                                                                \
-    return total;                                                    \
+    _Tp total = value;                                                \
+    mask &= ~__lanemask_eq();                                         \
+    for (__wd_mask rest = __activemask(); rest; rest &= rest - 1) {   \
+      _Tp other = __wd_from_lane(value, __builtin_ctzll(rest));       \
+      if (mask & rest & -rest) total = combined;                      \
+    }                                                                 \
+    return total;                                                     \
   }
 __WD_WARP_REDUCE(add, total + other)
 __WD_WARP_REDUCE(min, other < total ? other : total)

@@ -1,0 +1,55 @@
+// The parts of the C and C++ libraries that device code may call, apart from maths.
+#pragma once
+#include "../../common/printf.h"
+#include "launch.h"
+
+extern "C" __device__ int printf(const char *format, ...);
+
+// Clang calls this by name, so it cannot be inline. Optimised code drops it when it is unused.
+extern "C" __device__ __attribute__((nodebug)) __WD_GLOBAL char *__printf_alloc(unsigned bytes) {
+  return __wd_reserve_record(bytes);
+}
+
+[[noreturn]] __WD_INLINE void abort() { __builtin_trap(); }
+[[noreturn]] __WD_INLINE void __trap() { __builtin_trap(); }
+
+__WD_ROUTINE __attribute__((noinline, cold)) void __wd_report_assertion(const char *condition,
+                                                                        const char *file,
+                                                                        unsigned line,
+                                                                        const char *function) {
+  printf("%s:%u: %s: assertion `%s' failed\n", file, line, function, condition);
+}
+
+// The host's assert macro calls this. The trap is inlined, so that it is on the assert's line.
+[[noreturn]] __WD_INLINE void __assert_fail(const char *condition, const char *file, unsigned line,
+                                            const char *function) {
+  __wd_report_assertion(condition, file, line, function);
+  __builtin_trap();
+}
+
+__WD_INLINE void *memcpy(void *to, const void *from, __SIZE_TYPE__ bytes) {
+  return __builtin_memcpy(to, from, bytes);
+}
+
+__WD_INLINE void *memmove(void *to, const void *from, __SIZE_TYPE__ bytes) {
+  return __builtin_memmove(to, from, bytes);
+}
+
+__WD_INLINE void *memset(void *to, int byte, __SIZE_TYPE__ bytes) {
+  return __builtin_memset(to, byte, bytes);
+}
+
+__WD_METHOD void *operator new(__SIZE_TYPE__, void *place) noexcept { return place; }
+__WD_METHOD void *operator new[](__SIZE_TYPE__, void *place) noexcept { return place; }
+
+// What the table of an abstract class points to.
+extern "C" __device__ inline __attribute__((nodebug)) void __cxa_pure_virtual() { __builtin_trap(); }
+
+template <class _Tp>
+__WD_METHOD _Tp __ldg(const _Tp *address) {
+  return *address;
+}
+
+__WD_INLINE long long clock64() { return __builtin_readcyclecounter(); }
+__WD_INLINE long long clock() { return clock64(); }
+__WD_INLINE long long wall_clock64() { return __builtin_readsteadycounter(); }
