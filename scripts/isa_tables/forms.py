@@ -1,6 +1,5 @@
 """Learn the forms of one opcode: flip every bit, try every kind of operand, explain it all."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -12,6 +11,7 @@ from wavedbg.isa.forms import Form, FormSpec, Vocabulary
 from wavedbg.isa.pieces import STRAY_OP_SEL, OperandPiece, Piece
 
 from .hypotheses import HYPOTHESES
+from .images import learn_image
 from .inquiry import Inquiry
 from .modifiers import choose_immediate, choose_modifier, prediction
 from .operands import Classes, LearnedOperand, learn_operands
@@ -20,7 +20,7 @@ from .subject import Pattern, Subject, split
 
 
 class LearnedOpcode(NamedTuple):
-    name: str
+    name: str  # empty if the opcode is unused
     forms: tuple[FormSpec, ...]
 
 
@@ -30,7 +30,7 @@ class Learner:
     vocabulary: Vocabulary
     wave_size: int
 
-    def opcode(self, format: Format, opcode: int) -> Inquiry[LearnedOpcode | None]:
+    def opcode(self, format: Format, opcode: int) -> Inquiry[LearnedOpcode]:
         hypotheses = HYPOTHESES[format.name]
         shadows: list[Pattern] = []
         forms: list[FormSpec] = []
@@ -40,14 +40,16 @@ class Learner:
             if (yield from subject.find_base(hypotheses)):
                 forms += yield from self._forms(subject)
                 shadows.append(subject.selector)
-                names.add(subject.mnemonic.removesuffix(forms[-1].suffix))
+                names.add(subject.name)
                 if len(names) > 1:
                     raise subject.unexplained(f"one opcode has the names {names}")
-        return LearnedOpcode(names.pop(), _simplified(forms)) if forms else None
+        # Only the forms that LLVM falls back on overlap with others, so only they must stay last.
+        forms.sort(key=lambda form: STRAY_OP_SEL in form.syntax)
+        return LearnedOpcode(min(names, default=""), _simplified(forms))
 
     def _forms(self, subject: Subject) -> Inquiry[list[FormSpec]]:
         """The variant's form, then the one without halves that LLVM may fall back on."""
-        yield from subject.flip_each_bit()
+        yield from subject.vary()
         strays = _stray_op_sel(subject)
         subject.seen.update(dict.fromkeys(strays))
         form = yield from self._form(subject)
@@ -56,25 +58,26 @@ class Learner:
         base = min(strays)
         shadows = (*subject.shadows, Pattern(form.mask, form.match))
         fallback = replace(subject, shadows=shadows, base=base, seen={base: strays[base]})
-        yield from fallback.flip_each_bit()
+        yield from fallback.vary()
         second = yield from self._form(fallback)
         return [form, second._replace(syntax=f"{second.syntax} {STRAY_OP_SEL}")]
 
     def _form(self, subject: Subject) -> Inquiry[FormSpec]:
         registers = HYPOTHESES[subject.format.name].registers
-        fields = [name for name in registers if _is_free(subject, name)]
+        fields = [name for name in registers if name in subject.free_fields]
         operands = yield from learn_operands(subject, fields)
         in_order = [operands[position] for position in sorted(operands)]
         assign_roles(subject, in_order, registers)
         tokens = self._printed_tokens(subject, operands)
+        if "dmask" in subject.format.fields:
+            tokens[:2] = [(yield from learn_image(subject)) + ","]
         tokens += map(self._token, hidden_operands(subject, in_order, self.wave_size))
         pieces = [
             self.vocabulary.piece(token.rstrip(","), subject.format, subject.size)
             for token in tokens
         ]
         mask = subject.selector.mask | _fixed_bits(subject, pieces)
-        suffix = _suffix(subject.mnemonic)
-        form = FormSpec(suffix, subject.size, mask, subject.base & mask, " ".join(tokens))
+        form = FormSpec(subject.suffix, subject.size, mask, subject.base & mask, " ".join(tokens))
         self._verify(subject, form)
         return form
 
@@ -103,8 +106,7 @@ class Learner:
         return "/".join([f"{operand.role}={operand.source}:{name}", *operand.options])
 
     def _verify(self, subject: Subject, spec: FormSpec) -> None:
-        name = subject.mnemonic.removesuffix(spec.suffix)
-        form = Form(name, subject.format, spec, self.vocabulary)
+        form = Form(subject.name, subject.format, spec, self.vocabulary)
         for bits, text in subject.seen.items():
             try:
                 ours = form.text(bits) if bits & form.mask == form.match else None
@@ -112,10 +114,6 @@ class Learner:
                 ours = None
             if ours != text:
                 raise subject.unexplained(f"{bits:#x} is {text!r}, not {ours!r}")
-
-
-def _suffix(mnemonic: str) -> str:
-    return str(re.findall(r"(?:_e32|_e64)?(?:_dpp)?$", mnemonic)[0])
 
 
 def _stray_op_sel(subject: Subject) -> dict[int, str]:
@@ -128,15 +126,6 @@ def _stray_op_sel(subject: Subject) -> dict[int, str]:
         for bits, text in subject.seen.items()
         if text and (bits ^ subject.base) & op_sel.mask and "." not in text
     }
-
-
-def _is_free(subject: Subject, name: str) -> bool:
-    field = subject.format.fields.get(name)
-    return (
-        field is not None
-        and field.low < 8 * subject.size
-        and not field.mask & subject.selector.mask
-    )
 
 
 def _fixed_bits(subject: Subject, pieces: Sequence[Piece]) -> int:

@@ -17,6 +17,7 @@ class Variant(NamedTuple):
     selectors: Values
     extra_size: int = 0
     modifiers: str = ""  # after the format's own
+    evidence: str = ""  # what the text has if the variant exists
     seed: Values = MappingProxyType({})
 
 
@@ -49,9 +50,9 @@ _DPP16 = "dpp_ctrl:dpp16 row_mask:named_hex bank_mask:named_hex bound_ctrl:named
 _DPP8 = "dpp8:dpp8 dpp8.fi:named?"
 # The seeds keep clear of controls from 128 to 255, some of which LLVM misprints.
 _DPP = (
-    Variant({"src0": 0xFA}, 4, _DPP16, {"dpp_ctrl": 0x151}),
-    Variant({"src0": 0xE9}, 4, _DPP8, {"dpp8": 0o76543210}),
-    Variant({"src0": 0xEA}, 4, _DPP8, {"dpp8": 0o76543210}),
+    Variant({"src0": 0xFA}, 4, _DPP16, "row_mask", {"dpp_ctrl": 0x151}),
+    Variant({"src0": 0xE9}, 4, _DPP8, "dpp8", {"dpp8": 0o76543210}),
+    Variant({"src0": 0xEA}, 4, _DPP8, "dpp8", {"dpp8": 0o76543210}),
     Variant({}),
 )
 _SIMM16 = "|".join(
@@ -94,6 +95,10 @@ _IMAGE = Hypotheses(
     {"srsrc": "base", "ssamp": "sampler"},
     f"dmask:named_hex? dim:dim unorm:flag {_POLICY} nv:flag"
     " r128:flag a16:flag tfe:flag lwe:flag d16:flag",
+    variants=[
+        Variant({"a16": a16, "nsa": nsa}, extra_size=4 * nsa) for nsa in _BIT for a16 in _BIT
+    ],
+    seeds=({}, {"dmask": 15, "unorm": 1, "r128": 1}),
     stem="image_",
 )
 
@@ -135,5 +140,9 @@ HYPOTHESES: Mapping[str, Hypotheses] = {
     ),
     **dict.fromkeys(("FLAT", "GLOBAL", "SCRATCH"), _FLAT),
     **dict.fromkeys(("MUBUF", "MTBUF", "VBUFFER"), _BUFFER),
-    **dict.fromkeys(("MIMG", "VIMAGE", "VSAMPLE"), _IMAGE),
+    "MIMG": _IMAGE,
+    **dict.fromkeys(("VIMAGE", "VSAMPLE"), _IMAGE._replace(variants=_variants(a16=_BIT))),
 }
+
+# Runs of tokens that many forms share.
+PHRASES: Mapping[str, str] = {"$dpp16": _DPP16, "$dpp8": _DPP8}

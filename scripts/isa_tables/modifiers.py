@@ -55,10 +55,12 @@ def choose_modifier(
 
 
 def _accepted(subject: Subject, piece: Piece) -> list[int]:
-    """The base encoding, and what LLVM accepts of it with one of the piece's bits flipped."""
-    bits = (bit for bit in range(piece.mask.bit_length()) if piece.mask >> bit & 1)
-    flips = (subject.base ^ 1 << bit for bit in bits)
-    return [subject.base, *(flip for flip in flips if subject.seen.get(flip))]
+    """What LLVM has accepted that differs from the base encoding in the piece's bits alone."""
+    return [
+        bits
+        for bits, text in subject.seen.items()
+        if text and not (bits ^ subject.base) & ~piece.mask
+    ]
 
 
 def _bit_list(subject: Subject, label: str) -> str | None:

@@ -12,7 +12,7 @@ from .subject import LITERAL, Subject
 
 _REGISTER = re.compile(r"([sv])\[?(\d+)(?::(\d+)\])?(\.[lh])?")
 _MARK = 8  # a register number that no base encoding has, and that suits every alignment
-_TELLING_LITERALS = (1, 0x3C00, 0x3F80, 0x3F800000, 0x3C003C00, 0x12340001, LITERAL)
+_TELLING_LITERALS = (0, 1, 0x3C00, 0x3F80, 0x3F800000, 0x3C003C00, 0x12340001, LITERAL)
 
 
 @dataclass

@@ -13,7 +13,8 @@ from .inquiry import Inquiry
 
 LITERAL = 0x12345678
 _DUAL_MOV = 8  # the other half, while one half of a dual instruction is investigated
-_WORD = re.compile(r"(?:\([^)]*\)|\[[^\]]*\]|\S)+")
+_SUFFIX = re.compile(r"(_e32|_e64)?(_dpp)?$")
+_WORD = re.compile(r"(?:\(.*?\)|\[(?:\[.*?\]|.)*?\]|\S)+")
 
 
 class UnexplainedError(Exception):
@@ -62,12 +63,29 @@ class Subject:
         return [bit for bit in range(8 * self.size) if free >> bit & 1]
 
     @property
+    def free_fields(self) -> list[str]:
+        return [
+            name
+            for name, field in self.format.fields.items()
+            if field.low < 8 * self.size and not field.mask & self.selector.mask
+        ]
+
+    @property
     def text(self) -> str:
         return self.seen[self.base] or ""
 
     @property
     def mnemonic(self) -> str:
         return self.text.partition(" ")[0]
+
+    @property
+    def name(self) -> str:
+        return _SUFFIX.sub("", self.mnemonic)
+
+    @property
+    def suffix(self) -> str:
+        """What follows the name, including a second space that LLVM prints after a few."""
+        return self.mnemonic.removeprefix(self.name) + " " * ("  " in self.text)
 
     def put(self, bits: int, values: Values) -> int:
         for name, value in values.items():
@@ -85,7 +103,8 @@ class Subject:
         )
         tries = list(dict.fromkeys(self.put(bits, seed) for seed in seeds))
         for candidate, text in zip(tries, (yield tries), strict=True):
-            if (own := self._own_part(text)) and own.startswith(hypotheses.stem):
+            own = self._own_part(text)
+            if own and own.startswith(hypotheses.stem) and self.variant.evidence in own:
                 self.base = candidate
                 self.seen[candidate] = own
                 return True
@@ -103,8 +122,11 @@ class Subject:
             own = self._own_part(text)
             self.seen[bits] = own if own.partition(" ")[0] == mnemonic else None
 
-    def flip_each_bit(self) -> Inquiry[None]:
-        return self.observe(self.base ^ 1 << bit for bit in self.free_bits)
+    def vary(self) -> Inquiry[None]:
+        """Flip each free bit alone, and fill each free field with ones."""
+        flips = [self.base ^ 1 << bit for bit in self.free_bits]
+        fields = (self.format.fields[name] for name in self.free_fields)
+        return self.observe([*flips, *(field.put(self.base, -1) for field in fields)])
 
     def words(self, bits: int) -> list[str]:
         """What follows the mnemonic, split at spaces outside brackets, without commas."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from wavedbg.isa.constants import LITERAL_CODE
 from wavedbg.isa.errors import BadOperand
 from wavedbg.isa.formats import Format
+from wavedbg.isa.images import ImagePiece
 from wavedbg.isa.instruction import Instruction
 from wavedbg.isa.operands import OperandClass
 from wavedbg.isa.pieces import (
@@ -43,6 +44,8 @@ class Vocabulary:
         self.printer = lru_cache(None)(self._printer)
 
     def _piece(self, token: str, format: Format, size: int) -> Piece:
+        if token.startswith("image("):
+            return ImagePiece(token, format, size)
         if "=" in token:
             return OperandPiece(token, format, size, self._classes)
         if ":[" in token:

@@ -82,6 +82,8 @@ class OperandClass:
             return vector_operand(code - FIRST_VGPR, self.dwords)
         if (code in _SGPRS or code in _TTMPS) and code % self._alignment:
             raise BadOperand(f"{self.dwords} scalar registers cannot begin at code {code}")
+        if code in _NAMES and "vgpr" in self.accepts and "sgpr" not in self.accepts:
+            raise BadOperand(f"{_NAMES[code]} cannot stand for a VGPR")
         if code <= Scalar.EXEC_HI:
             return Operand(Kind.SCALAR, code, self.dwords)
         if code in INTEGERS:

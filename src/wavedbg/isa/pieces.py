@@ -15,7 +15,7 @@ from wavedbg.isa.constants import LITERAL_CODE
 from wavedbg.isa.errors import BadOperand
 from wavedbg.isa.fields import Field
 from wavedbg.isa.formats import Format
-from wavedbg.isa.instruction import Operand, Scalar
+from wavedbg.isa.instruction import Kind, Operand, Scalar
 from wavedbg.isa.operands import FIRST_VGPR, OperandClass
 from wavedbg.isa.styles import Names, styles
 
@@ -106,6 +106,8 @@ class OperandPiece(Piece):
             raise BadOperand("sext has no meaning on this target")
         code, high = self._select(bits)
         operand = self.operand_class.operand(code, self._literal.get(bits))
+        if self.role in ("dst", "sdst") and operand.kind is Kind.SPECIAL:
+            raise BadOperand(f"{self.text(bits)} cannot be written")
         neg, absolute = bool(bits & self._neg), bool(bits & self._abs)
         if (high or neg or absolute) and not self._packed:
             operand = operand._replace(high=high, neg=neg, abs=absolute)

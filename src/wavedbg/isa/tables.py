@@ -1,7 +1,7 @@
 """The generated opcode tables in `data`, read when a target is first used."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -34,14 +34,23 @@ def table_path(arch: Arch) -> Path:
     return Path(__file__).with_name("data") / f"{arch}.json"
 
 
+class _Row(NamedTuple):
+    name: str
+    shapes: Mapping[int, str]  # for each wave size in which the opcode decodes
+
+    @classmethod
+    def read(cls, name: str, *shapes: str) -> "_Row":
+        return cls(name, {size: shape for size in WAVE_SIZES if (shape := _for_wave(shapes, size))})
+
+
 class Table:
     def __init__(self, arch: Arch) -> None:
         document = json.loads(table_path(arch).read_bytes())
         self.provenance = Provenance(**document["provenance"])
         self._shapes = document["shapes"]
-        # A row is an opcode, its mnemonic, and its shape in each wave size.
-        self._rows: Mapping[str, Mapping[int, list[str]]] = {
-            encoding: {number: row for number, *row in rows}
+        self._phrases: Mapping[str, str] = document["phrases"]
+        self._rows = {
+            encoding: {number: _Row.read(*row) for number, *row in rows}
             for encoding, rows in document["opcodes"].items()
         }
         classes = {
@@ -56,31 +65,29 @@ class Table:
 
     def forms(self, format: Format, number: int, wave_size: int) -> list[Form]:
         """The forms of an opcode, in the order to try them."""
-        if number not in self._rows[format.name]:
+        row = self._rows[format.name].get(number)
+        if row is None or wave_size not in row.shapes:
             return []
-        name, *shapes = self._rows[format.name][number]
-        return [
-            Form(
-                name,
-                format,
-                FormSpec(suffix, size, int(mask, 16), int(match, 16), syntax),
-                self._vocabulary,
-            )
-            for suffix, size, mask, match, syntax in self._shapes.get(
-                shapes[WAVE_SIZES.index(wave_size)], ()
-            )
-        ]
+        specs = self._specs(row.shapes[wave_size], wave_size)
+        return [Form(row.name, format, spec, self._vocabulary) for spec in specs]
 
     def opcodes(self, format: Format) -> list[Opcode]:
         return [
-            Opcode(
-                name,
-                format.name,
-                number,
-                tuple(size for size, shape in zip(WAVE_SIZES, shapes, strict=True) if shape),
-            )
-            for number, (name, *shapes) in self._rows[format.name].items()
+            Opcode(row.name, format.name, number, tuple(row.shapes))
+            for number, row in self._rows[format.name].items()
         ]
+
+    def _specs(self, shape: str, wave_size: int) -> Iterator[FormSpec]:
+        for suffix, size, mask, matches, syntax in self._shapes[shape]:
+            tokens = (_for_wave(token.split("|"), wave_size) for token in syntax.split())
+            expanded = " ".join(self._phrases.get(token, token) for token in tokens)
+            for match in matches.split():
+                yield FormSpec(suffix, size, int(mask, 16), int(match, 16), expanded)
+
+
+def _for_wave(choices: Sequence[str], wave_size: int) -> str:
+    """Pick from a choice for each wave size, or from a single one for both."""
+    return choices[0] if wave_size == WAVE_SIZES[0] else choices[-1]
 
 
 @cache
