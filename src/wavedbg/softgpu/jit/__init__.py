@@ -1,0 +1,73 @@
+"""A small language of lane values, embedded in Python and compiled through LLVM.
+
+It knows nothing of GPUs. Running a Python function over these values traces native code.
+"""
+
+from wavedbg.softgpu.jit.control import (
+    Variable,
+    counting,
+    each_bit,
+    first_of,
+    forever,
+    give,
+    give_if,
+    replaced,
+    routine,
+    when,
+)
+from wavedbg.softgpu.jit.host import lanes_of
+from wavedbg.softgpu.jit.memory import View, permute
+from wavedbg.softgpu.jit.reals import Double, Real, Single
+from wavedbg.softgpu.jit.values import (
+    I8,
+    I16,
+    I32,
+    I64,
+    SIGNED,
+    U8,
+    U16,
+    U32,
+    U64,
+    UNIFORM,
+    UNSIGNED,
+    Bool,
+    Integer,
+    N,
+    V,
+    Value,
+)
+
+__all__ = [
+    "I8",
+    "I16",
+    "I32",
+    "I64",
+    "SIGNED",
+    "U8",
+    "U16",
+    "U32",
+    "U64",
+    "UNIFORM",
+    "UNSIGNED",
+    "Bool",
+    "Double",
+    "Integer",
+    "N",
+    "Real",
+    "Single",
+    "V",
+    "Value",
+    "Variable",
+    "View",
+    "counting",
+    "each_bit",
+    "first_of",
+    "forever",
+    "give",
+    "give_if",
+    "lanes_of",
+    "permute",
+    "replaced",
+    "routine",
+    "when",
+]

@@ -1,0 +1,71 @@
+"""What an instruction's meaning can take and give, beside integers and floats."""
+
+from dataclasses import dataclass, replace
+from typing import Generic, Self, TypeVar
+
+from wavedbg.isa import Scalar
+from wavedbg.softgpu.floats import Float
+from wavedbg.softgpu.jit import U16, U32, U64, Bool, Integer
+from wavedbg.softgpu.wave import Wave
+
+Number = Integer | Float
+T = TypeVar("T", bound=Number)
+
+
+@dataclass(frozen=True)
+class Pair(Generic[T]):
+    """Two 16-bit numbers in one register."""
+
+    low: T
+    high: T
+
+    @property
+    def bits(self) -> U32:
+        return U32(U16(bits_of(self.low))) | U32(bits_of(self.high)) << 16
+
+
+class Dwords(list[U32]):
+    """Consecutive registers, as many as the operand has."""
+
+
+@dataclass(frozen=True)
+class Register:
+    """An operand's place rather than its value, for instructions that look past EXEC."""
+
+    wave: Wave
+    is_vector: bool
+    index: U32
+    dwords: int
+
+    def read(self, dword: int = 0) -> U32:
+        """Every lane, active or not."""
+        index = self.index + dword
+        return self.wave.vector(index) if self.is_vector else self.wave.scalar(U32, index)
+
+    def write(self, value: U32, dword: int = 0, lanes: Bool | None = None) -> None:
+        """A VGPR is written in the active lanes, unless others are given."""
+        index = self.index + dword
+        if self.is_vector:
+            self.wave.set_vector(index, value, self.wave.active if lanes is None else lanes)
+        else:
+            self.wave.set_scalar(index, value)
+
+    def moved(self, distance: U32) -> Self:
+        """The register some places further on, for relative addressing."""
+        count = self.wave.machine.vgpr_count if self.is_vector else U32(Scalar.VCC_LO)
+        inside = U64(self.index) + U64(distance) + self.dwords <= U64(count)
+        self.wave.require(inside, "relative addressing leaves the wave's registers")
+        return replace(self, index=(self.index + distance).where(inside, 0))
+
+
+def bits_of(number: Number) -> Integer:
+    return number.bits if isinstance(number, Float) else number
+
+
+def dwords_of(value: Number | Pair[T] | Dwords) -> Dwords:
+    if isinstance(value, Dwords):
+        return value
+    bits = value.bits if isinstance(value, Pair) else bits_of(value)
+    if bits.width == 64:
+        return Dwords(U64(bits).halves)
+    return Dwords([U32(U16(bits) if bits.width == 16 else bits)])

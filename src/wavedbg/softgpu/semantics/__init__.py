@@ -1,0 +1,11 @@
+"""The meaning of every instruction, written once. `softgpu.meaning` explains the notation."""
+
+import importlib
+import pkgutil
+
+from wavedbg.softgpu.meaning import MEANINGS
+
+for _family in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_family.name}")
+
+__all__ = ["MEANINGS"]

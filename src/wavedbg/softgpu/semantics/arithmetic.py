@@ -1,0 +1,38 @@
+"""Float sums and products, in the vector unit and in gfx12's scalar unit."""
+
+from wavedbg.softgpu.floats import F16, F32, F64, F
+from wavedbg.softgpu.meaning import family
+
+
+@family(v_add_f16=F16, v_add_f32=F32, v_add_f64=F64, v_dual_add_f32=F32)
+@family(s_add_f16=F16, s_add_f32=F32)
+def add(a: F, b: F) -> F:
+    return a + b
+
+
+@family(v_sub_f16=F16, v_sub_f32=F32, v_dual_sub_f32=F32, s_sub_f16=F16, s_sub_f32=F32)
+def subtract(a: F, b: F) -> F:
+    return a - b
+
+
+@family(v_subrev_f16=F16, v_subrev_f32=F32, v_dual_subrev_f32=F32)
+def subtract_reversed(a: F, b: F) -> F:
+    return b - a
+
+
+@family(v_mul_f16=F16, v_mul_f32=F32, v_mul_f64=F64, v_dual_mul_f32=F32)
+@family(s_mul_f16=F16, s_mul_f32=F32)
+def multiply(a: F, b: F) -> F:
+    return a * b
+
+
+@family(v_fma_f16=F16, v_fma_f32=F32, v_fma_f64=F64)
+@family(v_fmaak_f16=F16, v_fmaak_f32=F32, v_dual_fmaak_f32=F32, s_fmaak_f32=F32)
+@family(v_fmamk_f16=F16, v_fmamk_f32=F32, v_dual_fmamk_f32=F32, s_fmamk_f32=F32)
+def multiply_add(a: F, b: F, c: F) -> F:
+    return a.fma(b, c)
+
+
+@family(v_fmac_f16=F16, v_fmac_f32=F32, v_dual_fmac_f32=F32, s_fmac_f16=F16, s_fmac_f32=F32)
+def accumulate(a: F, b: F, dst: F) -> F:
+    return a.fma(b, dst)

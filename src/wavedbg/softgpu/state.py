@@ -1,0 +1,205 @@
+"""The structures that Python and native code share. All of a dispatch's state is in them."""
+
+from ctypes import Structure, c_uint8, c_uint16, c_uint32, c_uint64
+from enum import IntEnum, IntFlag, auto
+
+c_address = c_uint64
+
+MAX_LANES = 64
+
+# The scalar file goes on past the 128 operand codes, so that these are registers like any other.
+OPERAND_CODES = 128
+SCC = 128
+ZERO = range(129, 145)  # what constants and `null` read
+MODE = 145
+SINK = 146  # and upward: what `null` writes
+SCALAR_COUNT = 176
+
+VGPR_OFFSET = 832  # from a wave's header, on a cache line
+
+WINDOW_BYTES = 2048  # code is looked up, counted and compiled in aligned windows of this size
+WINDOW_WORDS = WINDOW_BYTES // 4
+WINDOW_BUCKETS = 256
+SITES = 256
+
+
+class Status(IntEnum):
+    """Why native code returned to its caller."""
+
+    OK = 0
+    REDO = auto()  # a region met something unusual and left it for the handlers
+    # The scheduler deals with these.
+    YIELDED = auto()
+    BLOCKED = auto()
+    ENDED = auto()
+    # Python deals with these and carries on.
+    UNDECODED = auto()
+    HOT = auto()
+    STALE_CODE = auto()
+    # These end a run.
+    IDLE = auto()
+    INTERRUPTED = auto()
+    RELEASED = auto()
+    BREAKPOINT = auto()
+    MEMORY_FAULT = auto()
+    REFUSED = auto()
+    TRAP = auto()
+    HALT = auto()
+    DEADLOCK = auto()
+
+
+class Spaces(IntFlag):
+    GLOBAL = auto()
+    LDS = auto()
+    SCRATCH = auto()
+    FLAT = GLOBAL | LDS | SCRATCH
+
+
+class WaveHeader(Structure):
+    """A wave but for its VGPRs and its scratch, which follow it in memory."""
+
+    _fields_ = (
+        ("scalars", c_uint32 * SCALAR_COUNT),
+        ("pc", c_uint64),
+        ("retired", c_uint64),
+        ("slice_end", c_uint64),  # the value of `retired` at which another wave gets a turn
+        ("reported", c_uint64),  # `retired` + 1 at the last breakpoint
+        ("group", c_address),
+        ("scratch", c_address),  # dwords of all lanes interleaved, as on the hardware
+        ("scratch_used", c_uint32),
+        ("index", c_uint32),
+        ("ended", c_uint32),
+        ("at_barrier", c_uint32),
+        ("barrier_done", c_uint32),
+    )
+
+
+class Group(Structure):
+    """A resident workgroup. Its LDS and its waves follow it in memory."""
+
+    _fields_ = (
+        ("id", c_uint64),
+        ("next", c_address),  # in the queue
+        ("lds", c_address),
+        ("waves", c_address),
+        ("live", c_uint32),
+        ("arrived", c_uint32),  # waves that have signalled the barrier
+        ("cursor", c_uint32),  # whose turn it is
+        ("yielded", c_uint32),
+    )
+
+
+class Span(Structure):
+    """Memory at a flat address. For LDS and scratch, `host` is relative to the wave's own."""
+
+    _fields_ = (
+        ("start", c_uint64),
+        ("readable", c_uint64),  # in bytes
+        ("writable", c_uint64),
+        ("host", c_address),
+        ("space", c_uint32),
+    )
+
+
+class Site(Structure):
+    """The addresses at which one memory instruction may repeat its last request unchecked."""
+
+    _fields_ = (
+        ("start", c_uint64),
+        ("host", c_address),
+        ("room", c_uint32),  # how many addresses from `start`
+        ("request", c_uint32),
+        ("space", c_uint32),
+    )
+
+
+class Slot(Structure):
+    """One operand, as numbers that a handler can use without branching."""
+
+    _fields_ = (
+        ("constant", c_uint64),  # ORed with the scalar register
+        ("keep", c_uint32),  # a mask for `abs`
+        ("flip", c_uint32),  # a mask for `neg`
+        ("scalar", c_uint16),
+        ("vector", c_uint16),
+        ("is_vector", c_uint8),
+        ("shift", c_uint8),  # to the half that a 16-bit operand uses
+        ("high_shift", c_uint8),  # the same for the upper element of a pair
+    )
+
+
+class Parameters(Structure):
+    _fields_ = (("slots", Slot * 6), ("fields", c_uint32 * 4))
+
+
+class Record(Structure):
+    """A decoded instruction. Only dual issue uses the second set of parameters."""
+
+    _fields_ = (("handler", c_address), ("size", c_uint64), ("parameters", Parameters * 2))
+
+
+class Region(Structure):
+    _fields_ = (("code", c_address), ("mode", c_uint32), ("entries", c_uint8 * WINDOW_WORDS))
+
+
+class Window(Structure):
+    _fields_ = (
+        ("start", c_uint64),
+        ("next", c_address),  # in its bucket
+        ("region", c_address),
+        ("breakpoints", c_uint8 * WINDOW_WORDS),
+        ("records", c_address * WINDOW_WORDS),
+        ("heat", c_uint64),  # instructions that handlers have run here, by sampling
+    )
+
+
+class Machine(Structure):
+    _fields_ = (
+        ("group_count", c_uint64),
+        ("groups", c_uint64 * 3),
+        ("id_registers", c_uint32 * 3),  # where each coordinate of the workgroup's id goes
+        ("id_shifts", c_uint32 * 3),
+        ("waves_per_group", c_uint32),
+        ("wave_size", c_uint32),
+        ("vgpr_count", c_uint32),
+        ("template", c_address),  # the waves of a workgroup before it starts
+        ("arena", c_address),  # room for `capacity` resident workgroups
+        ("capacity", c_uint64),
+        ("group_stride", c_uint64),
+        ("wave_stride", c_uint64),
+        ("lds_offset", c_uint64),
+        ("waves_offset", c_uint64),
+        ("scratch_offset", c_uint64),
+        ("spans", c_address),  # sorted by start
+        ("span_count", c_uint64),
+        ("hot", c_uint64),  # the heat at which a window is worth compiling
+        ("group_limit", c_uint64),  # workgroups from this id upward must stop
+        ("awaited", c_address),  # a wave whose release from a barrier ends the run
+        ("buckets", c_address * WINDOW_BUCKETS),
+        # Every core writes to the rest, so it lies far from what they all read.
+        ("started", c_uint64),
+        ("slots_taken", c_uint64),
+        ("lock", c_uint32),
+        ("first", c_address),  # a queue of workgroups that wait for another turn
+        ("last", c_address),
+    )
+
+
+class Worker(Structure):
+    """What one host thread owns."""
+
+    _fields_ = (
+        ("data", c_uint32 * (4 * MAX_LANES)),  # to or from memory, by dword and then by lane
+        ("offsets", c_uint32 * MAX_LANES),
+        ("addresses", c_uint64 * MAX_LANES),
+        ("pointers", c_address * MAX_LANES),
+        ("scratch_lanes", c_uint64),
+        ("machine", c_address),
+        ("group", c_address),
+        ("wave", c_address),
+        ("finished", c_uint64),
+        ("until_sample", c_uint32),
+        ("request", c_uint32),  # that faulted
+        ("detail", c_uint64),  # the lanes of a fault, the text of a refusal or the id of a trap
+        ("sites", Site * SITES),
+    )

@@ -1,0 +1,126 @@
+"""One aligned window of code: its decoded records, its breakpoints and its region."""
+
+import contextlib
+import ctypes
+import functools
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from wavedbg import cache
+from wavedbg.softgpu import fetch, handlers
+from wavedbg.softgpu.fetch import LONGEST_INSTRUCTION, Fetched, Rules
+from wavedbg.softgpu.jit import native
+from wavedbg.softgpu.meaning import UnsupportedError
+from wavedbg.softgpu.regions import Plan, trace_region
+from wavedbg.softgpu.state import WINDOW_BYTES, WINDOW_WORDS, Region, Window
+
+
+@dataclass
+class _Warmth:
+    heat: int = 0
+
+
+@functools.lru_cache(maxsize=4096)
+def _warmth(identity: str) -> _Warmth:
+    """Heat outlives a dispatch, so that a small kernel launched often gets compiled too."""
+    return _Warmth()
+
+
+class CodeWindow:
+    def __init__(self, start: int, code: bytes, rules: Rules) -> None:
+        """`code` is a copy that runs on past the window, for an instruction that straddles it."""
+        self.start = start
+        self.code = code
+        self.leaders: set[int] = set()  # where blocks start
+        self.reached: set[int] = set()  # where control is known to come without an indirect jump
+        self._rules = rules
+        self._identity = cache.digest(code, f"{start} {rules}")
+        self._breakpoints: frozenset[int] = frozenset()
+        self._region: tuple[str, Collection[int]] | None = None  # its key and its leaders
+        self._in_use: list[ctypes.Structure] = []  # by native code, perhaps even once replaced
+        self.table = Window(start=start, heat=_warmth(self._identity).heat)
+
+    def __contains__(self, address: int) -> bool:
+        return 0 <= address - self.start < min(WINDOW_BYTES, len(self.code))
+
+    def is_decoded(self, address: int) -> bool:
+        return bool(self.table.records[self._word(address)])
+
+    def decode(self, address: int) -> Fetched:
+        code = self._bytes_at(address)
+        record = fetch.record(code, self._rules)
+        self._in_use.append(record)
+        self.table.records[self._word(address)] = ctypes.addressof(record)
+        return fetch.fetch(code, self._rules)
+
+    def set_breakpoints(self, addresses: Collection[int]) -> None:
+        mine = frozenset(address for address in addresses if address in self and address % 4 == 0)
+        if mine != self._breakpoints:
+            self._breakpoints, self._region, self.table.region = mine, None, 0
+            self.table.breakpoints[:] = self._flags(mine)
+
+    def recall_region(self, mode: int) -> None:
+        """Use the region that an earlier run compiled, if there is one."""
+        key = self._region_key(mode)
+        if compiled := native.find(key):
+            self._install(key, mode, compiled)
+
+    def compile_region(self, mode: int) -> None:
+        """Slow, so it may run while the window is in use."""
+        key = self._region_key(mode)
+        if self._region is None or self._region[0] != key:
+            self.recall_region(mode)
+        leaders = set(self.leaders)
+        if self._region is not None and self._region[0] == key:
+            if leaders <= set(self._region[1]):
+                return
+            leaders.update(self._region[1])
+        plan = self._plan(leaders, mode)
+        notes = [sorted(plan.entries), sorted(plan.instructions), sorted({*leaders, *plan.entries})]
+        self._install(key, mode, native.install(key, trace_region(plan), notes))
+
+    def remember_heat(self) -> None:
+        _warmth(self._identity).heat = self.table.heat
+
+    def _plan(self, leaders: Collection[int], mode: int) -> Plan:
+        rules = self._rules
+        instructions = {}
+        entries, pending = {*leaders, *self._breakpoints}, list(leaders)
+        while pending:
+            address = pending.pop()
+            if address in self and address not in instructions:
+                # The region ends where the handlers would refuse.
+                with contextlib.suppress(UnsupportedError):
+                    fetched = fetch.fetch(self._bytes_at(address), rules)
+                    handlers.vet(fetched.lowered.forms, rules.arch, rules.wave_size)
+                    instructions[address] = fetched.lowered, fetched.instruction.size
+                    for successor, starts_block in fetched.successors(address):
+                        pending.append(successor)
+                        entries.update([successor] if starts_block else [])
+        entries &= instructions.keys()
+        return Plan(rules.arch, rules.wave_size, mode, instructions, entries, self._breakpoints)
+
+    def _install(self, key: str, mode: int, compiled: native.Native) -> None:
+        if key != self._region_key(mode):
+            return  # the breakpoints changed while it compiled
+        entries, covered, leaders = compiled.notes
+        region = Region(compiled.address, mode, tuple(self._flags(entries)))
+        self._in_use.append(region)
+        self.reached.update(covered)
+        self._region, self.table.region = (key, leaders), ctypes.addressof(region)
+
+    def _region_key(self, mode: int) -> str:
+        return f"region {self._identity} {mode} {sorted(self._breakpoints)}"
+
+    def _flags(self, addresses: Collection[int]) -> bytearray:
+        flags = bytearray(WINDOW_WORDS)
+        for address in addresses:
+            flags[self._word(address)] = True
+        return flags
+
+    def _bytes_at(self, address: int) -> bytes:
+        offset = address - self.start
+        return self.code[offset : offset + LONGEST_INSTRUCTION]
+
+    def _word(self, address: int) -> int:
+        return (address - self.start) // 4

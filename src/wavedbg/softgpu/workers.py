@@ -1,0 +1,102 @@
+"""Python's side of one host thread: enter native code, serve its requests, report its stops."""
+
+import concurrent.futures
+import ctypes
+
+from wavedbg import target
+from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
+from wavedbg.softgpu import scheduler
+from wavedbg.softgpu.addressing import Request, Use
+from wavedbg.softgpu.code import Code
+from wavedbg.softgpu.meaning import UnsupportedError
+from wavedbg.softgpu.residents import Resident, Residents, allocate
+from wavedbg.softgpu.state import MAX_LANES, Spaces, Status, Worker
+from wavedbg.target import Access, Space
+
+POLL_SECONDS = 0.05
+
+_ACCESSES = {Use.READ: Access.READ, Use.WRITE: Access.WRITE, Use.ATOMIC: Access.ATOMIC}
+_APERTURES = {
+    Spaces.LDS: (Space.LDS, SHARED_APERTURE),
+    Spaces.SCRATCH: (Space.SCRATCH, PRIVATE_APERTURE),
+}
+
+
+class Driver:
+    def __init__(self, residents: Residents, code: Code) -> None:
+        self._residents = residents
+        self._code = code
+        self._enter = scheduler.entry_point()
+        self._refusal = ""
+        self.worker = allocate(Worker)
+        self.worker.machine = ctypes.addressof(residents.machine)
+
+    @property
+    def wave(self) -> Resident:
+        """The one that ran last."""
+        return self._residents.at(self.worker.wave)
+
+    def run(self, wave: Resident | None = None, horizon: int = 0) -> Status:
+        """Run one wave up to a horizon or, given no wave, whatever there is to run."""
+        arguments = ctypes.addressof(self.worker), wave.address if wave else 0, horizon
+        while True:
+            status = Status(self._enter(*arguments))
+            if status is Status.UNDECODED:
+                try:
+                    self._code.prepare(self.wave.header.pc, self.wave.mode)
+                except UnsupportedError as error:
+                    self._refusal = str(error)
+                    return Status.REFUSED
+            elif status is Status.HOT:
+                self._promote()
+            elif status is Status.STALE_CODE:
+                self._code.drop_if_changed()
+            else:
+                if status is Status.REFUSED:
+                    self._refusal = ctypes.string_at(self.worker.detail).decode()
+                return status
+
+    def event(self, status: Status) -> target.WaveEvent:
+        wave = self.wave.id
+        match status:
+            case Status.BREAKPOINT:
+                return target.BreakpointHit(wave)
+            case Status.MEMORY_FAULT:
+                return self._memory_fault(wave)
+            case Status.REFUSED:
+                return target.IllegalInstruction(wave, self._refusal)
+            case Status.TRAP | Status.HALT:
+                return target.Trapped(wave, self.worker.detail if status is Status.TRAP else None)
+            case Status.DEADLOCK:
+                return target.Deadlock(wave)
+        return target.Interrupted(wave)
+
+    def _promote(self) -> None:
+        """Wait for the compiler, since handlers would only waste its core; but not past Ctrl-C."""
+        compiling = self._code.promote(self.wave.header.pc, self.wave.mode)
+        while compiling and self._residents.machine.group_limit:
+            if concurrent.futures.wait([compiling], POLL_SECONDS).done:
+                return compiling.result()
+        return None
+
+    def _memory_fault(self, wave: int) -> target.MemoryFault:
+        worker = self.worker
+        request = Request.unpack(worker.request)
+        lanes = [lane for lane in range(MAX_LANES) if worker.detail >> lane & 1]
+        places = {lane: _classify(worker.addresses[lane], request.spaces) for lane in lanes}
+        space, first = places[lanes[0]]
+        addresses: dict[int | None, int] = {
+            None if request.scalar else lane: address
+            for lane, (its_space, address) in places.items()
+            if its_space is space
+        }
+        misaligned = request.use is Use.ATOMIC and first % request.size != 0
+        access = _ACCESSES[request.use]
+        return target.MemoryFault(wave, space, access, request.size, addresses, misaligned)
+
+
+def _classify(address: int, spaces: Spaces) -> tuple[Space, int]:
+    for flag, (space, aperture) in _APERTURES.items():
+        if flag in spaces and address >> 32 == aperture >> 32:
+            return space, address - aperture
+    return Space.GLOBAL, address

@@ -1,0 +1,107 @@
+"""Run a few instructions on one bare wave, in either tier, from any starting state."""
+
+import copy
+import dataclasses
+import functools
+import io
+import re
+import subprocess
+from typing import NamedTuple
+
+import numpy as np
+from elftools.elf.elffile import ELFFile
+
+from wavedbg import target
+from wavedbg.isa import Arch, Scalar
+from wavedbg.program.dispatch import Mapping
+from wavedbg.softgpu.bare import bare_dispatch
+from wavedbg.softgpu.execution import SoftExecution
+
+TARGETS = [(arch, wave_size) for arch in Arch for wave_size in (32, 64)]
+TIERS = ("handlers", "regions")
+MEMORY = 0x10_0000_0000  # where a rig's global memory lies
+SCRATCH_SIZE = 256
+
+_NEVER_HOT = 2**63
+_END = (0xBFB00000).to_bytes(4, "little")
+
+
+def _llvm_mc(text, arch, wave_size, *options):
+    features = f"-mattr=+real-true16,+wavefrontsize{wave_size}"
+    command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={arch}", features, *options]
+    done = subprocess.run(command, input=text.encode(), capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout
+
+
+@functools.cache
+def assemble(text, arch, wave_size=32):
+    """The code for a program, which may have labels."""
+    elf = _llvm_mc(text, arch, wave_size, "-filetype=obj", "-o", "-")
+    return ELFFile(io.BytesIO(elf)).get_section_by_name(".text").data()
+
+
+def assemble_each(lines, arch, wave_size=32):
+    """The code for each of many instructions, from one run of the assembler."""
+    listing = _llvm_mc("\n".join(lines), arch, wave_size, "-show-encoding").decode()
+    found = re.findall(r"encoding: \[(.*)\]", listing)
+    assert len(found) == len(lines)
+    return [bytes(int(byte, 16) for byte in encoding.split(",")) for encoding in found]
+
+
+class Outcome(NamedTuple):
+    registers: target.Registers
+    fault: target.Event | None  # None if the wave reached the end of the code
+    used_handlers: bool  # a region leaves NaNs and faults to them
+
+
+class Rig:
+    """Memory, LDS and scratch persist from one `run` to the next."""
+
+    def __init__(self, code, arch, wave_size=32, tier="handlers", memory_size=4096):
+        code = assemble(code, arch, wave_size) if isinstance(code, str) else code
+        self.memory = np.zeros(memory_size, np.uint8)
+        text = Mapping(0, np.frombuffer(code + _END, np.uint8), writable=False, executable=True)
+        # A subset of its own keeps the handlers' tier from finding the other's regions in the cache.
+        self.execution = SoftExecution(
+            dataclasses.replace(bare_dispatch(arch, wave_size), scratch_size=SCRATCH_SIZE),
+            [text, Mapping(MEMORY, self.memory)],
+            subset=tier,
+            hot=_NEVER_HOT,
+        )
+        self.execution.set_breakpoints([len(code)])
+        self._start = self.execution.registers(0)
+        self._start.vgprs[:] = 0
+        self._tier = tier
+        self._modes = set()
+
+    def registers(self, scalars=(), vgprs=(), **others):
+        """A starting state: zeros and a full EXEC, but for what is given.
+
+        Scalars are keyed by operand code. `others` are `exec`, `vcc`, `m0`, `scc` and `mode`.
+        """
+        registers = copy.deepcopy(self._start)
+        for name, code in (("exec", Scalar.EXEC_LO), ("vcc", Scalar.VCC_LO)):
+            if name in others:
+                registers.scalars[code : code + 2] = divmod(others.pop(name), 2**32)[::-1]
+        for code, value in {Scalar.M0: others.pop("m0", 0), **dict(scalars)}.items():
+            registers.scalars[code] = value % 2**32
+        for number, lanes in dict(vgprs).items():
+            registers.vgprs[number] = lanes
+        return dataclasses.replace(registers, **others)
+
+    def run(self, registers):
+        execution = self.execution
+        execution.set_registers(0, registers)
+        if self._tier == "regions" and self._modes != {registers.mode}:
+            self._modes = {registers.mode}
+            execution.code.promote(registers.pc, registers.mode).result()
+        worker = execution.drivers[0].worker
+        countdown = worker.until_sample = 2**31
+        event = execution.resume()
+        fault = None if isinstance(event, target.BreakpointHit) else event
+        wave = execution.drivers[0].wave
+        return Outcome(wave.registers(), fault, worker.until_sample != countdown)
+
+    def close(self):
+        self.execution.close()
