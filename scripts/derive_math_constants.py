@@ -62,9 +62,25 @@ FITS = [
         0.0295,
         56,
     ),
-    Fit("sin", "(sin(x) - x) / x^3, t = x^2", of_root(lambda x: (mp.sin(x) - x) / x**3), 0, 0.617, 56),
-    Fit("cos", "(cos(x) - 1) / x^2, t = x^2", of_root(lambda x: (mp.cos(x) - 1) / x**2), 0, 0.617, 56),
-    Fit("atan", "(atan(x) - x) / x^3, t = x^2", of_root(lambda x: (mp.atan(x) - x) / x**3), 0, 1, 55),
+    Fit(
+        "sin",
+        "(sin(x) - x) / x^3, t = x^2",
+        of_root(lambda x: (mp.sin(x) - x) / x**3),
+        0,
+        0.617,
+        56,
+    ),
+    Fit(
+        "cos",
+        "(cos(x) - 1) / x^2, t = x^2",
+        of_root(lambda x: (mp.cos(x) - 1) / x**2),
+        0,
+        0.617,
+        56,
+    ),
+    Fit(
+        "atan", "(atan(x) - x) / x^3, t = x^2", of_root(lambda x: (mp.atan(x) - x) / x**3), 0, 1, 55
+    ),
     Fit("erf", "erf(x) / x - 1, t = x^2", of_root(lambda x: mp.erf(x) / x - 1), 0, 1, 56),
     Fit("erfc", "(1 + 2x) exp(x^2) erfc(x), t = (x - 4) / (x + 4)", scaled_erfc, -1, 1, 55),
     Fit(

@@ -44,11 +44,13 @@ class KernelMetadata:
 class Metadata:
     target: str
     kernels: dict[str, KernelMetadata]  # by the symbol of the descriptor
+    printf_formats: tuple[str, ...]
 
 
 def read_metadata(file: Elf) -> Metadata:
     target = ""
     kernels = {}
+    formats: list[str] = []
     for note in file.notes(b"AMDGPU", _NT_AMDGPU_METADATA):  # one for each object linked
         try:
             root = msgpack.unpackb(note, unicode_errors="replace")
@@ -57,7 +59,8 @@ def read_metadata(file: Elf) -> Metadata:
         target = _optional(root, "amdhsa.target", str) or target
         for kernel in map(_kernel, _optional(root, "amdhsa.kernels", list) or []):
             kernels[kernel.descriptor_symbol] = kernel
-    return Metadata(target, kernels)
+        formats += map(str, _optional(root, "amdhsa.printf", list) or [])
+    return Metadata(target, kernels, tuple(formats))
 
 
 def _kernel(entry: Any) -> KernelMetadata:

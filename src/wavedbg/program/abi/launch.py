@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from wavedbg.errors import InputError
 from wavedbg.program import limits
 from wavedbg.program.abi import layout
-from wavedbg.program.abi.arguments import Arguments, Packer, bind
+from wavedbg.program.abi.arguments import Arguments, bind
 from wavedbg.program.abi.buffers import place
 from wavedbg.program.abi.grid import Grid, Shape, make_grid
 from wavedbg.program.abi.image import load_segments, variable_extents
+from wavedbg.program.abi.packing import Packer
 from wavedbg.program.descriptor import Property
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE, Dispatch, Extent, Mapping
 from wavedbg.program.kernel import Kernel
 from wavedbg.program.parameters import Parameter
+from wavedbg.program.printf import PrintfBuffer
 
 # A kernel dispatch packet, with acquire and release fences at system scope.
 _PACKET_HEADER = 2 | 2 << 9 | 2 << 11
@@ -37,6 +39,7 @@ class PreparedLaunch:
     kernarg_address: int
     parameters: tuple[Parameter, ...]  # the kernel's, or else those that the arguments imply
     buffers: dict[str, NDArray[Any]]  # the caller's arrays, by names like `x`, `2` or `args.data`
+    printf: PrintfBuffer | None  # if the code object can print
 
 
 def prepare(
@@ -68,6 +71,8 @@ def prepare(
         ("queue", layout.QUEUE, _queue()),
         ("kernarg", layout.KERNARG, packer.kernarg),
     )
+    formats = kernel.code.metadata.printf_formats
+    printf = PrintfBuffer(formats) if formats else None
     return PreparedLaunch(
         kernel=kernel,
         dispatch=dispatch,
@@ -77,6 +82,7 @@ def prepare(
                 Mapping(at, np.frombuffer(data, np.uint8), writable=False)
                 for _, at, data in records
             ),
+            *([Mapping(layout.PRINTF, printf.data)] if printf else []),
             *buffer_mappings,
         ),
         extents=(
@@ -88,6 +94,7 @@ def prepare(
         kernarg_address=layout.KERNARG,
         parameters=tuple(values),
         buffers=packer.buffers,
+        printf=printf,
     )
 
 
@@ -113,6 +120,7 @@ def _write_hidden_arguments(kernarg: bytearray, kernel: Kernel, grid: Grid, lds:
         "hidden_shared_base": SHARED_APERTURE >> 32,
         "hidden_private_base": PRIVATE_APERTURE >> 32,
         "hidden_queue_ptr": layout.QUEUE,
+        "hidden_printf_buffer": layout.PRINTF,
     }
     for axis, count, size in zip("xyz", grid.groups, grid.group_size, strict=True):
         values[f"hidden_block_count_{axis}"] = count

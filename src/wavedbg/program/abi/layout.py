@@ -10,6 +10,7 @@ CODE = 1 * SPACING
 PACKET = 2 * SPACING
 QUEUE = 3 * SPACING
 KERNARG = 4 * SPACING
+PRINTF = 5 * SPACING
 _FIRST_BUFFER = 16 * SPACING
 
 # Compilers round a scalar load up to 64 bytes where they know that the memory is there.

@@ -83,8 +83,9 @@ def has_templates(path: Path) -> bool:
 
 
 def is_shipped_header(file: str) -> bool:
-    """Whether a file is one of our device headers or ziglang's, and so not the user's."""
-    return file.startswith((f"{HEADERS}/", f"{zig.home()}/"))
+    """Whether a file comes with wavedbg, ziglang or ROCm, and so is not the user's."""
+    from_rocm = "/include/hip/amd_detail/" in file or "/include/__clang_" in file
+    return from_rocm or file.startswith((f"{HEADERS}/", f"{zig.home()}/"))
 
 
 def compiled_flags(language: Language, options: Options) -> list[str]:
@@ -104,6 +105,7 @@ def compiled_flags(language: Language, options: Options) -> list[str]:
         *("--offload-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-cuid=wavedbg"),
         # With -c the driver would start a linker, which ziglang's cannot.
         *("-S", "-Xclang", "-emit-obj"),
+        "-mprintf-kind=buffered",  # the default needs a host thread to answer each call
         "-fstandalone-debug",  # or a struct that only host code constructs has no members
         *("-nostdinc", "-isystem", str(HEADERS / "hip")),
         *(f"-isystem{zig.home() / 'lib' / folder}" for folder in _HOST_HEADERS),

@@ -13,7 +13,8 @@ typedef struct {
   __WD_GLOBAL __wd_u32 *__printf_buffer;
 } __wd_hidden_arguments;
 
-#define __WD_HIDDEN ((const __WD_CONSTANT __wd_hidden_arguments *)__builtin_amdgcn_implicitarg_ptr())
+#define __WD_HIDDEN \
+  ((const __WD_CONSTANT __wd_hidden_arguments *)__builtin_amdgcn_implicitarg_ptr())
 
 #define __WD_ON_AXIS(axis, builtin) \
   ((axis) == 0 ? builtin##_x() : (axis) == 1 ? builtin##_y() : builtin##_z())

@@ -15,9 +15,13 @@ enum { __WD_TO_EVEN, __WD_TO_ZERO, __WD_UPWARD, __WD_DOWNWARD };
 #define __WD_HIGHEST(T) ((T)(~0ul >> (64 - 8 * sizeof(T) + __WD_IS_SIGNED(T))))
 #define __WD_LOWEST(T) ((T)~__WD_HIGHEST(T))
 
-// The float `x` as the integer type T: NaN gives 0, and what is out of range the nearer limit.
-#define __WD_SATURATE(T, x) \
-  (x != x ? 0 : x <= __WD_LOWEST(T) ? __WD_LOWEST(T) : x >= __WD_HIGHEST(T) ? __WD_HIGHEST(T) : (T)x)
+// `x`, a float or a wider integer, as the integer type T.
+// NaN gives 0, and what is out of range the nearer limit.
+#define __WD_SATURATE(T, x)                 \
+  (x != x                 ? 0               \
+   : x <= __WD_LOWEST(T)  ? __WD_LOWEST(T)  \
+   : x >= __WD_HIGHEST(T) ? __WD_HIGHEST(T) \
+                          : (T)x)
 
 // Has the sign of `rounded - x`. Of all types, only the 64-bit integers do not fit a double.
 #define __WD_EXCESS(rounded, x)                                 \

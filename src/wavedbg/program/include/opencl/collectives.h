@@ -68,37 +68,41 @@ __WD_INLINE __local void *__wd_exchange(void) {
 
 #define __WD_SUM(a, b) (a + b)
 
-#define __WD_SCANS(T, op, combine, identity)                                                       \
-  __WD_BUILTIN T sub_group_scan_inclusive_##op(T x) {                                              \
-    for (uint delta = 1; delta < WAVEDBG_WAVE_SIZE; delta *= 2) {                                  \
-      T before = sub_group_shuffle_up(x, delta);                                                   \
-      if (__wd_lane() >= delta) x = combine(before, x);                                            \
-    }                                                                                              \
-    return x;                                                                                      \
-  }                                                                                                \
-  __WD_BUILTIN T sub_group_scan_exclusive_##op(T x) {                                              \
-    T before = sub_group_shuffle_up(sub_group_scan_inclusive_##op(x), 1);                          \
-    return __wd_lane() ? before : identity;                                                        \
-  }                                                                                                \
-  __WD_BUILTIN T sub_group_reduce_##op(T x) {                                                      \
-    return sub_group_shuffle(sub_group_scan_inclusive_##op(x), get_sub_group_size() - 1);          \
-  }                                                                                                \
-  /* The total over the first `waves` sub-groups. */                                               \
-  __WD_BUILTIN T __wd_first_waves_##op(T x, uint waves) {                                          \
-    __local T *totals = __wd_exchange();                                                           \
-    T own = sub_group_reduce_##op(x), total = identity;                                            \
-    if (__wd_lane() == 0) totals[get_sub_group_id()] = own;                                        \
-    __wd_group_barrier();                                                                          \
-    for (uint wave = 0; wave < waves; wave++) total = combine(total, totals[wave]);                \
-    __wd_group_barrier();                                                                          \
-    return total;                                                                                  \
-  }                                                                                                \
-  __WD_BUILTIN T work_group_reduce_##op(T x) { return __wd_first_waves_##op(x, get_num_sub_groups()); } \
-  __WD_BUILTIN T work_group_scan_inclusive_##op(T x) {                                             \
-    return combine(__wd_first_waves_##op(x, get_sub_group_id()), sub_group_scan_inclusive_##op(x)); \
-  }                                                                                                \
-  __WD_BUILTIN T work_group_scan_exclusive_##op(T x) {                                             \
-    return combine(__wd_first_waves_##op(x, get_sub_group_id()), sub_group_scan_exclusive_##op(x)); \
+#define __WD_SCANS(T, op, combine, identity)                                              \
+  __WD_BUILTIN T sub_group_scan_inclusive_##op(T x) {                                     \
+    for (uint delta = 1; delta < WAVEDBG_WAVE_SIZE; delta *= 2) {                         \
+      T before = sub_group_shuffle_up(x, delta);                                          \
+      if (__wd_lane() >= delta) x = combine(before, x);                                   \
+    }                                                                                     \
+    return x;                                                                             \
+  }                                                                                       \
+  __WD_BUILTIN T sub_group_scan_exclusive_##op(T x) {                                     \
+    T before = sub_group_shuffle_up(sub_group_scan_inclusive_##op(x), 1);                 \
+    return __wd_lane() ? before : identity;                                               \
+  }                                                                                       \
+  __WD_BUILTIN T sub_group_reduce_##op(T x) {                                             \
+    return sub_group_shuffle(sub_group_scan_inclusive_##op(x), get_sub_group_size() - 1); \
+  }                                                                                       \
+  /* The total over the first `waves` sub-groups. */                                      \
+  __WD_BUILTIN T __wd_first_waves_##op(T x, uint waves) {                                 \
+    __local T *totals = __wd_exchange();                                                  \
+    T own = sub_group_reduce_##op(x), total = identity;                                   \
+    if (__wd_lane() == 0) totals[get_sub_group_id()] = own;                               \
+    __wd_group_barrier();                                                                 \
+    for (uint wave = 0; wave < waves; wave++) total = combine(total, totals[wave]);       \
+    __wd_group_barrier();                                                                 \
+    return total;                                                                         \
+  }                                                                                       \
+  __WD_BUILTIN T work_group_reduce_##op(T x) {                                            \
+    return __wd_first_waves_##op(x, get_num_sub_groups());                                \
+  }                                                                                       \
+  __WD_BUILTIN T work_group_scan_inclusive_##op(T x) {                                    \
+    T before = __wd_first_waves_##op(x, get_sub_group_id());                              \
+    return combine(before, sub_group_scan_inclusive_##op(x));                             \
+  }                                                                                       \
+  __WD_BUILTIN T work_group_scan_exclusive_##op(T x) {                                    \
+    T before = __wd_first_waves_##op(x, get_sub_group_id());                              \
+    return combine(before, sub_group_scan_exclusive_##op(x));                             \
   }
 
 #define __WD_COLLECTIVES(T, lowest, highest)                                                 \

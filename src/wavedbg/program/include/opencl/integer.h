@@ -36,14 +36,14 @@ __WD_INTEGERS(__WD_EACH_WIDTH, __WD_PLAIN_INTEGER)
   }
 
 // W is twice as wide as T.
-#define __WD_WIDE_PRODUCTS(T, U, W)                                                                \
-  __WD_BUILTIN T mul_hi(T x, T y) { return (W)x * y >> __WD_BITS(T); }                             \
-  __WD_BUILTIN T mad_sat(T x, T y, T z) {                                                          \
-    W exact = (W)x * y + z;                                                                        \
-    return exact > __WD_HIGHEST(T) ? __WD_HIGHEST(T) : exact < __WD_LOWEST(T) ? __WD_LOWEST(T) : exact; \
-  }                                                                                                \
-  __WD_VECTORIZE2(T, mul_hi, T, T)                                                                 \
-  __WD_EACH_SPLIT(__WD_SPLIT3, T, mad_sat)                                                         \
+#define __WD_WIDE_PRODUCTS(T, U, W)                                    \
+  __WD_BUILTIN T mul_hi(T x, T y) { return (W)x * y >> __WD_BITS(T); } \
+  __WD_BUILTIN T mad_sat(T x, T y, T z) {                              \
+    W exact = (W)x * y + z;                                            \
+    return __WD_SATURATE(T, exact);                                    \
+  }                                                                    \
+  __WD_VECTORIZE2(T, mul_hi, T, T)                                     \
+  __WD_EACH_SPLIT(__WD_SPLIT3, T, mad_sat)                             \
   __WD_EACH_WIDTH(__WD_MULTIPLY_ADD, T, U, mad_hi, mul_hi)
 
 #define __WD_WIDENING(T, U, W)                                                         \

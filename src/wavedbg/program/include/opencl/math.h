@@ -100,7 +100,8 @@ __WD_FLOATS(__WD_ONCE, __WD_TWO_RESULTS)
     for (int i = 0; i < N; i++) x[i] = name(arguments([i]), (space S *)out + i); \
     return x;                                                                    \
   }
-#define __WD_FORMS_TWO(...) __WD_SCALAR_TWO(__VA_ARGS__) __WD_EACH_VECTOR(__WD_VECTOR_TWO, __VA_ARGS__)
+#define __WD_FORMS_TWO(...) \
+  __WD_SCALAR_TWO(__VA_ARGS__) __WD_EACH_VECTOR(__WD_VECTOR_TWO, __VA_ARGS__)
 
 #define __WD_X_PARAMETER(T) T x
 #define __WD_X_ARGUMENT(index) x index

@@ -44,7 +44,9 @@ __WD_INLINE uint __wd_grid_id(uint axis) {
          __WD_ON_AXIS(axis, __builtin_amdgcn_workitem_id);
 }
 
-__WD_BUILTIN size_t get_global_id(uint axis) { return __wd_grid_id(axis) + get_global_offset(axis); }
+__WD_BUILTIN size_t get_global_id(uint axis) {
+  return __wd_grid_id(axis) + get_global_offset(axis);
+}
 
 __WD_BUILTIN size_t get_local_linear_id(void) {
   uint row = get_local_id(2) * get_local_size(1) + get_local_id(1);

@@ -86,7 +86,7 @@ __WD_ROUTINE double __wd_log1p(double x) {
 }
 
 __WD_INLINE bool __wd_is_whole(double x) { return __builtin_trunc(x) == x; }
-__WD_INLINE bool __wd_is_odd(double x) { return __wd_is_whole(x) && x != 2 * __builtin_trunc(x / 2); }
+__WD_INLINE bool __wd_is_odd(double x) { return __wd_is_whole(x) && !__wd_is_whole(x / 2); }
 
 // base^y, for a base of zero, infinity or NaN, and y other than zero.
 __WD_INLINE double __wd_special_power(double base, double y) {

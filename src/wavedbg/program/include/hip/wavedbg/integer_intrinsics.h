@@ -18,7 +18,9 @@ __WD_INLINE unsigned long long __brevll(unsigned long long x) { return __builtin
   __WD_INLINE W __##u##mul64hi(W x, W y) { return Widest(x) * y >> 64; }          \
   __WD_INLINE T __##u##hadd(T x, T y) { return (W(x) + y) >> 1; }                 \
   __WD_INLINE T __##u##rhadd(T x, T y) { return (W(x) + y + 1) >> 1; }            \
-  __WD_INLINE unsigned __##u##sad(T x, T y, unsigned z) { return (x > y ? W(x) - y : W(y) - x) + z; }
+  __WD_INLINE unsigned __##u##sad(T x, T y, unsigned z) {                         \
+    return (x > y ? W(x) - y : W(y) - x) + z;                                     \
+  }
 using __wd_long_long = long long;
 __WD_INTEGER_ARITHMETIC(, int, __wd_long_long, __int128)
 __WD_INTEGER_ARITHMETIC(u, unsigned, ullong, __wd_u128)

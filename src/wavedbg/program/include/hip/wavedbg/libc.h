@@ -13,17 +13,16 @@ extern "C" __device__ __attribute__((nodebug)) __WD_GLOBAL char *__printf_alloc(
 [[noreturn]] __WD_INLINE void abort() { __builtin_trap(); }
 [[noreturn]] __WD_INLINE void __trap() { __builtin_trap(); }
 
-__WD_ROUTINE __attribute__((noinline, cold)) void __wd_report_assertion(const char *condition,
-                                                                        const char *file,
-                                                                        unsigned line,
-                                                                        const char *function) {
-  printf("%s:%u: %s: assertion `%s' failed\n", file, line, function, condition);
+__attribute__((noinline, cold))
+__WD_ROUTINE void __wd_report_assertion(const char *condition, const char *file, unsigned line) {
+  printf("%s:%u: assertion `%s' failed in block (%u,%u,%u), thread (%u,%u,%u)\n", file, line,
+         condition, blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z);
 }
 
 // The host's assert macro calls this. The trap is inlined, so that it is on the assert's line.
 [[noreturn]] __WD_INLINE void __assert_fail(const char *condition, const char *file, unsigned line,
-                                            const char *function) {
-  __wd_report_assertion(condition, file, line, function);
+                                            const char *) {
+  __wd_report_assertion(condition, file, line);
   __builtin_trap();
 }
 
@@ -43,7 +42,7 @@ __WD_METHOD void *operator new(__SIZE_TYPE__, void *place) noexcept { return pla
 __WD_METHOD void *operator new[](__SIZE_TYPE__, void *place) noexcept { return place; }
 
 // What the table of an abstract class points to.
-extern "C" __device__ inline __attribute__((nodebug)) void __cxa_pure_virtual() { __builtin_trap(); }
+extern "C" __device__ inline __attribute__((nodebug)) void __cxa_pure_virtual() { abort(); }
 
 template <class _Tp>
 __WD_METHOD _Tp __ldg(const _Tp *address) {

@@ -113,51 +113,53 @@
   }                                                                                                \
   __WD_INLINE T unsafeAtomicAdd(T *address, T value) { return atomicAdd(address, value); }
 
-#define __WD_NARROW_FUNCTIONS(T, T2)                                                               \
-  __WD_NARROW_ARITHMETIC(T, T2, __hadd, +)                                                         \
-  __WD_NARROW_ARITHMETIC(T, T2, __hsub, -)                                                         \
-  __WD_NARROW_ARITHMETIC(T, T2, __hmul, *)                                                         \
-  __WD_INLINE T __hdiv(T a, T b) { return a / b; }                                                 \
-  __WD_INLINE T2 __h2div(T2 a, T2 b) { return a / b; }                                             \
-  __WD_INLINE T __hneg(T a) { return -a; }                                                         \
-  __WD_INLINE T2 __hneg2(T2 a) { return -a; }                                                      \
-  __WD_INLINE T __habs(T a) { return __builtin_elementwise_abs(a.data); }                          \
-  __WD_INLINE T2 __habs2(T2 a) { return __builtin_elementwise_abs(a.__packed()); }                 \
-  __WD_INLINE T __hfma(T a, T b, T c) { return __builtin_elementwise_fma(a.data, b.data, c.data); } \
-  __WD_INLINE T2 __hfma2(T2 a, T2 b, T2 c) {                                                       \
-    return __builtin_elementwise_fma(a.__packed(), b.__packed(), c.__packed());                    \
-  }                                                                                                \
-  __WD_INLINE T __hfma_sat(T a, T b, T c) { return __saturatef(__hfma(a, b, c)); }                 \
-  __WD_INLINE T2 __hfma2_sat(T2 a, T2 b, T2 c) {                                                   \
-    return {__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)};                                 \
-  }                                                                                                \
-  __WD_INLINE bool __hisnan(T a) { return a != a; }                                                \
-  __WD_INLINE T2 __hisnan2(T2 a) { return {__hisnan(a.x), __hisnan(a.y)}; }                        \
-  __WD_INLINE int __hisinf(T a) { return __builtin_isinf_sign(float(a)); }                         \
-  __WD_NARROW_COMPARISON(T, T2, eq, a == b)                                                        \
-  __WD_NARROW_COMPARISON(T, T2, ne, a < b || a > b)                                                \
-  __WD_NARROW_COMPARISON(T, T2, lt, a < b)                                                         \
-  __WD_NARROW_COMPARISON(T, T2, le, a <= b)                                                        \
-  __WD_NARROW_COMPARISON(T, T2, gt, a > b)                                                         \
-  __WD_NARROW_COMPARISON(T, T2, ge, a >= b)                                                        \
-  __WD_NARROW_EXTREME(T, T2, __hmin, fminf)                                                        \
-  __WD_NARROW_EXTREME(T, T2, __hmax, fmaxf)                                                        \
-  __WD_NARROW_MATHS(T, T2, ceil, ceilf)                                                            \
-  __WD_NARROW_MATHS(T, T2, floor, floorf)                                                          \
-  __WD_NARROW_MATHS(T, T2, trunc, truncf)                                                          \
-  __WD_NARROW_MATHS(T, T2, rint, rintf)                                                            \
-  __WD_NARROW_MATHS(T, T2, rcp, __frcp_rn)                                                         \
-  __WD_NARROW_MATHS(T, T2, sqrt, sqrtf)                                                            \
-  __WD_NARROW_MATHS(T, T2, rsqrt, rsqrtf)                                                          \
-  __WD_NARROW_MATHS(T, T2, exp, expf)                                                              \
-  __WD_NARROW_MATHS(T, T2, exp2, exp2f)                                                            \
-  __WD_NARROW_MATHS(T, T2, exp10, exp10f)                                                          \
-  __WD_NARROW_MATHS(T, T2, log, logf)                                                              \
-  __WD_NARROW_MATHS(T, T2, log2, log2f)                                                            \
-  __WD_NARROW_MATHS(T, T2, log10, log10f)                                                          \
-  __WD_NARROW_MATHS(T, T2, sin, sinf)                                                              \
-  __WD_NARROW_MATHS(T, T2, cos, cosf)                                                              \
-  __WD_NARROW_ATOMICS(T, unsigned short)                                                           \
+#define __WD_NARROW_FUNCTIONS(T, T2)                                               \
+  __WD_NARROW_ARITHMETIC(T, T2, __hadd, +)                                         \
+  __WD_NARROW_ARITHMETIC(T, T2, __hsub, -)                                         \
+  __WD_NARROW_ARITHMETIC(T, T2, __hmul, *)                                         \
+  __WD_INLINE T __hdiv(T a, T b) { return a / b; }                                 \
+  __WD_INLINE T2 __h2div(T2 a, T2 b) { return a / b; }                             \
+  __WD_INLINE T __hneg(T a) { return -a; }                                         \
+  __WD_INLINE T2 __hneg2(T2 a) { return -a; }                                      \
+  __WD_INLINE T __habs(T a) { return __builtin_elementwise_abs(a.data); }          \
+  __WD_INLINE T2 __habs2(T2 a) { return __builtin_elementwise_abs(a.__packed()); } \
+  __WD_INLINE T __hfma(T a, T b, T c) {                                            \
+    return __builtin_elementwise_fma(a.data, b.data, c.data);                      \
+  }                                                                                \
+  __WD_INLINE T2 __hfma2(T2 a, T2 b, T2 c) {                                       \
+    return __builtin_elementwise_fma(a.__packed(), b.__packed(), c.__packed());    \
+  }                                                                                \
+  __WD_INLINE T __hfma_sat(T a, T b, T c) { return __saturatef(__hfma(a, b, c)); } \
+  __WD_INLINE T2 __hfma2_sat(T2 a, T2 b, T2 c) {                                   \
+    return {__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)};                 \
+  }                                                                                \
+  __WD_INLINE bool __hisnan(T a) { return a != a; }                                \
+  __WD_INLINE T2 __hisnan2(T2 a) { return {__hisnan(a.x), __hisnan(a.y)}; }        \
+  __WD_INLINE int __hisinf(T a) { return __builtin_isinf_sign(float(a)); }         \
+  __WD_NARROW_COMPARISON(T, T2, eq, a == b)                                        \
+  __WD_NARROW_COMPARISON(T, T2, ne, a < b || a > b)                                \
+  __WD_NARROW_COMPARISON(T, T2, lt, a < b)                                         \
+  __WD_NARROW_COMPARISON(T, T2, le, a <= b)                                        \
+  __WD_NARROW_COMPARISON(T, T2, gt, a > b)                                         \
+  __WD_NARROW_COMPARISON(T, T2, ge, a >= b)                                        \
+  __WD_NARROW_EXTREME(T, T2, __hmin, fminf)                                        \
+  __WD_NARROW_EXTREME(T, T2, __hmax, fmaxf)                                        \
+  __WD_NARROW_MATHS(T, T2, ceil, ceilf)                                            \
+  __WD_NARROW_MATHS(T, T2, floor, floorf)                                          \
+  __WD_NARROW_MATHS(T, T2, trunc, truncf)                                          \
+  __WD_NARROW_MATHS(T, T2, rint, rintf)                                            \
+  __WD_NARROW_MATHS(T, T2, rcp, __frcp_rn)                                         \
+  __WD_NARROW_MATHS(T, T2, sqrt, sqrtf)                                            \
+  __WD_NARROW_MATHS(T, T2, rsqrt, rsqrtf)                                          \
+  __WD_NARROW_MATHS(T, T2, exp, expf)                                              \
+  __WD_NARROW_MATHS(T, T2, exp2, exp2f)                                            \
+  __WD_NARROW_MATHS(T, T2, exp10, exp10f)                                          \
+  __WD_NARROW_MATHS(T, T2, log, logf)                                              \
+  __WD_NARROW_MATHS(T, T2, log2, log2f)                                            \
+  __WD_NARROW_MATHS(T, T2, log10, log10f)                                          \
+  __WD_NARROW_MATHS(T, T2, sin, sinf)                                              \
+  __WD_NARROW_MATHS(T, T2, cos, cosf)                                              \
+  __WD_NARROW_ATOMICS(T, unsigned short)                                           \
   __WD_NARROW_ATOMICS(T2, unsigned)
 
 // `word` is the type's part in function names: half or bfloat16.

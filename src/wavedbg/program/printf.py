@@ -1,0 +1,137 @@
+"""The buffer that device printf fills, and its records as text.
+
+The buffer starts with two words: the bytes of records, and the size of the whole buffer.
+Clang lays records out in one way for OpenCL and in another for HIP, and lists their format
+strings in the code object's metadata.
+"""
+
+import re
+import struct
+from collections.abc import Iterable
+
+import numpy as np
+
+from wavedbg.program import cformat, limits
+
+_HEADER = struct.Struct("<II")
+_OPENCL_FORMAT = re.compile(rb"([1-9]\d{0,8}):(\d{1,4}):(.*)", re.DOTALL)  # id, argument count
+_HIP_FORMAT = re.compile(rb"0:0:([0-9a-f]{1,16}),(.*)", re.DOTALL)  # hash
+_OPENCL_ESCAPES = {
+    rb"\a": b"\a",
+    rb"\b": b"\b",
+    rb"\f": b"\f",
+    rb"\n": b"\n",
+    rb"\r": b"\r",
+    rb"\v": b"\v",
+    rb"\72": b":",
+}
+_HIP_FORMAT_IS_LISTED = 2  # a flag in a record's first word; the size starts at the next bit
+
+_OVERFLOW = "[printf: the buffer is full, and any later output is lost]\n"
+_DAMAGE = "[printf: a record is damaged, and later output is lost]\n"
+
+
+class _Damaged(Exception):
+    pass
+
+
+class _Body:
+    """A record after its first word, read from front to back."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._position = 0
+
+    def read(self, size: int) -> bytes | None:
+        start, self._position = self._position, self._position + size
+        return self._data[start : self._position] or None
+
+    def read_string(self) -> bytes | None:
+        """HIP pads a string and its terminator to a multiple of eight bytes."""
+        length = max(self._data.find(0, self._position) - self._position, 0)
+        return self.read(length // 8 * 8 + 8)
+
+
+class PrintfBuffer:
+    """Map `data` for the kernel, and call `drain` for what it has printed."""
+
+    def __init__(self, formats: Iterable[str], size: int = limits.PRINTF) -> None:
+        self.data = np.zeros(size, np.uint8)
+        _HEADER.pack_into(self.data.data, 0, 0, size)
+        self._position = _HEADER.size
+        self._largest = 0
+        self._closed = False
+        self._opencl: dict[int, tuple[list[int], bytes]] = {}
+        self._hip: dict[int, bytes] = {}
+        for entry in formats:
+            self._learn(entry.encode())
+
+    def drain(self, finished: bool = True) -> str:
+        """The text printed since the last call. It may hold any control character.
+
+        While waves can still run, pass `finished=False`: a record that has been reserved but
+        not yet begun is then waited for, and not skipped.
+        """
+        if self._closed:
+            return ""
+        used, size = _HEADER.unpack_from(self.data.data)
+        records = self.data[: _HEADER.size + used].data
+        output = bytearray()
+        notice = ""
+        try:
+            while self._position < len(records):
+                if any(records[self._position : self._position + 4]):
+                    output += self._next_record(records[self._position :])
+                elif finished:
+                    self._position += 4
+                else:
+                    break
+            else:
+                # Our allocator clears the size when a record does not fit. ROCm's leaves no sign.
+                full = size == 0 or (finished and size - self._position < self._largest)
+                notice = _OVERFLOW if full else ""
+        except _Damaged:
+            notice = _DAMAGE
+        self._closed = bool(notice)
+        if notice and output and not output.endswith(b"\n"):
+            output += b"\n"
+        return output.decode(errors="replace") + notice
+
+    def _learn(self, entry: bytes) -> None:
+        if hip := _HIP_FORMAT.fullmatch(entry):
+            self._hip[int(hip[1], 16)] = hip[2]
+        elif opencl := _OPENCL_FORMAT.fullmatch(entry):
+            *sizes, template = opencl[3].split(b":", int(opencl[2]))
+            for escape, character in _OPENCL_ESCAPES.items():
+                template = template.replace(escape, character)
+            if all(size.isdigit() and len(size) < 10 for size in sizes):
+                self._opencl[int(opencl[1])] = ([*map(int, sizes)], template)
+
+    def _next_record(self, rest: memoryview) -> bytes:
+        first = int.from_bytes(rest[:4], "little")
+        if self._hip:
+            return self._hip_text(first, self._take(rest, first >> 2))
+        if first not in self._opencl:
+            raise _Damaged
+        sizes, template = self._opencl[first]
+        body = self._take(rest, 4 + sum(sizes))
+        lengths = iter(sizes)
+        return cformat.render(template, lambda _: body.read(next(lengths, 0)))
+
+    def _take(self, rest: memoryview, size: int) -> _Body:
+        if not 4 <= size <= len(rest):
+            raise _Damaged
+        self._position += size
+        self._largest = max(self._largest, size)
+        return _Body(bytes(rest[4:size]))
+
+    def _hip_text(self, first: int, body: _Body) -> bytes:
+        if first & _HIP_FORMAT_IS_LISTED:
+            template = self._hip.get(int.from_bytes(body.read(8) or b"", "little"))
+        else:
+            template = (body.read_string() or b"").partition(b"\0")[0]
+        if template is None:
+            raise _Damaged
+        return cformat.render(
+            template, lambda string: body.read_string() if string else body.read(8)
+        )
