@@ -19,7 +19,7 @@ from wavedbg.program.kernel import Kernel
 from wavedbg.program.loading import Program, load
 from wavedbg.program.parameters import Parameter, ParameterKind
 from wavedbg.program.symbols import Symbol
-from wavedbg.program.toolchain import Options, is_source
+from wavedbg.program.toolchain import Options, is_shipped_header, is_source
 
 __all__ = [
     "CodeObject",
@@ -42,6 +42,7 @@ __all__ = [
     "Row",
     "Symbol",
     "datatypes",
+    "is_shipped_header",
     "is_source",
     "load",
     "prepare",

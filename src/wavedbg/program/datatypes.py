@@ -18,6 +18,11 @@ class DataType:
     name: str
     size: int
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is a struct with nothing in it, such as a lambda that captures nothing."""
+        return isinstance(self, Struct) and not self.members
+
 
 @dataclass(frozen=True)
 class Unknown(DataType):

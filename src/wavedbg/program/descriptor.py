@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 _LAYOUT = struct.Struct("<III4xq20xIIIHH4x")
 DESCRIPTOR_SIZE = _LAYOUT.size
+DESCRIPTOR_SUFFIX = ".kd"  # after the kernel's symbol
 
 
 class Property(IntFlag):

@@ -46,8 +46,9 @@ class Graph:
             if name == "s_getpc_b64":
                 base = following
             elif base is not None and name in _ADDS and (distance := _constant(instruction)):
-                base, computed = None, base + distance
+                computed = base + distance
                 self.references.add(computed)
+                base = None
             elif name == "s_setpc_b64":
                 target, computed = computed, None
             onward = [] if name.startswith(_NO_NEXT) else [following]
@@ -62,14 +63,15 @@ class Graph:
     @cached_property
     def loops(self) -> dict[int, set[int]]:
         """The instructions of each loop, by the one at which it is entered."""
-        predecessors = defaultdict(list)
+        predecessors: dict[int, list[int]] = defaultdict(list, {self.entry: []})
         for address in closure([self.entry], self.successors):
             for successor in self.successors(address):
                 predecessors[successor].append(address)
         loops: dict[int, set[int]] = {}
         for latch, header in self._back_edges():
-            body = closure([latch], lambda at, top=header: () if at == top else predecessors[at])  # type: ignore[misc]
-            loops.setdefault(header, {header}).update(body)
+            # Walking back from the latch must end at the header.
+            inward = {**predecessors, header: []}
+            loops.setdefault(header, set()).update(closure([latch], inward.__getitem__))
         return loops
 
     def _back_edges(self) -> Iterator[tuple[int, int]]:

@@ -5,18 +5,16 @@ from functools import cached_property
 from wavedbg.errors import InputError
 from wavedbg.program import limits, names
 from wavedbg.program.codeobject import CodeObject
-from wavedbg.program.descriptor import DESCRIPTOR_SIZE, Descriptor, Property
+from wavedbg.program.descriptor import DESCRIPTOR_SIZE, DESCRIPTOR_SUFFIX, Descriptor, Property
 from wavedbg.program.metadata import ArgumentMetadata
 from wavedbg.program.parameters import Parameter, describe_parameters
 from wavedbg.program.symbols import Symbol
-
-_DESCRIPTOR_SUFFIX = ".kd"
 
 
 class Kernel:
     def __init__(self, code: CodeObject, descriptor_symbol: Symbol) -> None:
         self.code = code
-        self.linkage_name = descriptor_symbol.linkage_name.removesuffix(_DESCRIPTOR_SUFFIX)
+        self.linkage_name = descriptor_symbol.linkage_name.removesuffix(DESCRIPTOR_SUFFIX)
         self.descriptor_address = descriptor_symbol.address
         self.descriptor = Descriptor.parse(code.read(self.descriptor_address, DESCRIPTOR_SIZE))
         self.entry = self.descriptor_address + self.descriptor.entry_offset
@@ -77,13 +75,10 @@ class Kernel:
 
 
 def kernels_of(code: CodeObject) -> list[Kernel]:
-    stated = code.metadata.kernels
-    return [
-        Kernel(code, symbol)
-        for symbol in code.symbols
-        if (
-            not stated[symbol.linkage_name].is_constructor
-            if symbol.linkage_name in stated
-            else symbol.linkage_name.endswith(_DESCRIPTOR_SUFFIX)
-        )
-    ]
+    return [Kernel(code, symbol) for symbol in code.symbols if _describes_kernel(code, symbol)]
+
+
+def _describes_kernel(code: CodeObject, symbol: Symbol) -> bool:
+    if stated := code.metadata.kernels.get(symbol.linkage_name):
+        return not stated.is_constructor
+    return symbol.linkage_name.endswith(DESCRIPTOR_SUFFIX)

@@ -1,5 +1,6 @@
 """C++ names: demangling, and matching what a user types."""
 
+import functools
 import re
 
 # clang 22 moves an OpenCL kernel's body into a function with this prefix.
@@ -10,6 +11,7 @@ _LONGEST_MANGLED = 8192  # the demangler recurses on the native stack
 _SPELLINGS = {"__half": "half", "unsigned int": "unsigned"}
 
 
+@functools.lru_cache(maxsize=4096)
 def demangle(symbol: str) -> str:
     """The full signature, or the symbol itself if it is not a C++ name."""
     if not symbol.startswith("_Z") or len(symbol) > _LONGEST_MANGLED:
@@ -22,6 +24,7 @@ def demangle(symbol: str) -> str:
         return symbol
 
 
+@functools.lru_cache(maxsize=4096)
 def qualified_name(signature: str) -> str:
     """`ns::rms<float, 256>` from `void ns::rms<float, 256>(float*)`."""
     signature = signature.replace(_ANONYMOUS, "")

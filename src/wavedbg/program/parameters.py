@@ -64,18 +64,14 @@ def describe_parameters(
 
 def _completed(known: list[Declaration], declared: Sequence[Declaration]) -> list[Declaration]:
     if len(declared) != len(known):
-        # An empty struct, such as a lambda that captures nothing, may take no room at all.
-        declared = [(name, kind) for name, kind in declared if not _is_empty(kind)]
+        # An empty struct may take no room at all.
+        declared = [(name, kind) for name, kind in declared if not kind.is_empty]
     if len(declared) != len(known):
         return known
     return [
         (name or old_name, kind if kind.size == old.size and not isinstance(kind, Unknown) else old)
         for (old_name, old), (name, kind) in zip(known, declared, strict=True)
     ]
-
-
-def _is_empty(data_type: DataType) -> bool:
-    return isinstance(data_type, datatypes.Struct) and not data_type.members
 
 
 def _parameter(

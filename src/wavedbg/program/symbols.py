@@ -8,6 +8,7 @@ from typing import Literal
 
 from wavedbg.program import names
 from wavedbg.program.containers import elf
+from wavedbg.program.descriptor import DESCRIPTOR_SUFFIX
 
 SymbolKind = Literal["function", "variable", "label"]
 
@@ -51,12 +52,13 @@ class SymbolTable:
             and symbol.section < min(len(file.sections), elf.SHN_ABS)
             and file.sections[symbol.section].loaded
         ]
+        descriptors = (symbol.name for symbol in found if symbol.name.endswith(DESCRIPTOR_SUFFIX))
+        self.kernel_names = {name.removesuffix(DESCRIPTOR_SUFFIX) for name in descriptors}
         # Assembly need not mark a kernel as a function.
-        kernels = {
-            symbol.name.removesuffix(".kd") for symbol in found if symbol.name.endswith(".kd")
-        }
-        found = [s._replace(type=elf.STT_FUNC) if s.name in kernels else s for s in found]
-        self.kernel_names = kernels
+        found = [
+            symbol._replace(type=elf.STT_FUNC) if symbol.name in self.kernel_names else symbol
+            for symbol in found
+        ]
         found.sort(key=lambda symbol: symbol.value)
         starts = [symbol.value for symbol in found if symbol.type == elf.STT_FUNC]
         self._symbols = [

@@ -1,6 +1,5 @@
 """Giving the caller's memory addresses on the GPU."""
 
-from collections.abc import Mapping as MappingType
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,8 @@ from wavedbg.program.abi import layout
 from wavedbg.program.dispatch import Extent, Mapping
 
 Bytes = NDArray[np.uint8]
+
+_HOST_ALIGNMENT = 16
 
 
 def as_array(value: object) -> NDArray[Any] | None:
@@ -40,7 +41,7 @@ class _Region:
     names: list[str]
 
 
-def place(buffers: MappingType[str, NDArray[Any]]) -> tuple[list[Mapping], dict[str, Extent]]:
+def place(buffers: dict[str, NDArray[Any]]) -> tuple[list[Mapping], dict[str, Extent]]:
     """Map each buffer exactly. Buffers that overlap on the host overlap on the GPU too."""
     if len(buffers) > limits.BUFFERS:
         raise InputError(f"{len(buffers):,} buffers are over the limit of {limits.BUFFERS:,}")
@@ -51,6 +52,8 @@ def place(buffers: MappingType[str, NDArray[Any]]) -> tuple[list[Mapping], dict[
     for index, region in enumerate(regions):
         limits.check_size(f"argument {region.names[0]}", region.size, limits.BUFFER)
         address = layout.buffer_address(index)
+        if len(region.names) > 1:  # the lowest need not be as well aligned as the others
+            address += _host_address(region.first) % _HOST_ALIGNMENT
         for name in region.names:
             offset = _host_address(views[name]) - _host_address(region.first)
             extents[name] = Extent("argument", name, address + offset, views[name].size)

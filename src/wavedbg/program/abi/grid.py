@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from wavedbg.errors import InputError
@@ -42,8 +42,8 @@ def make_grid(kernel: Kernel, groups: Shape, group_size: Shape | None) -> Grid:
 
 def _whole_numbers(shape: Shape, what: str) -> list[int]:
     try:
-        items = [shape] if isinstance(shape, int) or not hasattr(shape, "__len__") else shape
-        numbers = [operator.index(item) for item in items]  # type: ignore[arg-type]
+        items = shape if isinstance(shape, Iterable) else [shape]
+        numbers = [operator.index(item) for item in items]
     except TypeError:
         numbers = []
     if not 1 <= len(numbers) <= 3 or min(numbers) < 1:

@@ -9,6 +9,7 @@ from wavedbg.program import names
 from wavedbg.program.abi import layout
 from wavedbg.program.codeobject import CodeObject
 from wavedbg.program.containers import elf
+from wavedbg.program.descriptor import DESCRIPTOR_SUFFIX
 from wavedbg.program.dispatch import Extent, Mapping
 
 _NONE, _RELATIVE64 = 0, 13
@@ -47,7 +48,7 @@ def variable_extents(code: CodeObject, base: int) -> list[Extent]:
         for symbol in code.symbols
         if symbol.kind == "variable"
         and symbol.size
-        and not symbol.linkage_name.endswith(".kd")
+        and not symbol.linkage_name.endswith(DESCRIPTOR_SUFFIX)
         and not symbol.linkage_name.startswith("__hip_cuid_")
     ]
 

@@ -34,7 +34,7 @@ def encode_number(value: object, kind: Number, name: str, bits: int | None = Non
 def describe(value: object) -> str:
     if value is None:
         return "null"
-    if isinstance(value, int | float | np.generic):
+    if isinstance(value, int | float | np.integer | np.floating):
         return "a number"
     if isinstance(value, str):
         return repr(value[:40])

@@ -54,7 +54,7 @@ class Resolver:
         addresses = {
             self._after_prologue(function)
             for function in self._live
-            if name == function.linkage_name or names.matches(name, function.signature)
+            if _is_named(name, function.linkage_name)
         }
         addresses.update(self._inlined_entries(name))
         label = self._symbols.get(name)
@@ -66,24 +66,20 @@ class Resolver:
             addresses.add(label.address)
         if addresses:
             return tuple(sorted(addresses))
-        if any(names.matches(name, function.signature) for function in self._symbols.functions):
+        if any(_is_named(name, function.linkage_name) for function in self._symbols.functions):
             raise InputError(f"this kernel never calls {name}")
         raise InputError(f"there is no function named {name}")
 
     def _inlined_entries(self, name: str) -> Iterator[int]:
-        fits: dict[str, bool] = {}
         for function in self._live:
-            starts: dict[Scope, list[Row]] = defaultdict(list)
+            copies: dict[Scope, list[Row]] = defaultdict(list)
             for row in self._index.rows_in(function.address, function.end):
                 for scope in self._index.scopes_at(row.address)[:-1]:
-                    if scope.symbol not in fits:
-                        fits[scope.symbol] = name == scope.symbol or names.matches(
-                            name, scope.signature
-                        )
-                    if fits[scope.symbol]:
-                        starts[scope].append(row)
-            for scope, rows in starts.items():
-                yield from self._entries_of(function, scope, rows)
+                    copies[scope].append(row)
+            for scope, rows in copies.items():
+                # Triton names every inlined function after the kernel.
+                if scope.symbol != function.linkage_name and _is_named(name, scope.symbol):
+                    yield from self._entries_of(function, scope, rows)
 
     def _entries_of(self, function: Symbol, scope: Scope, rows: list[Row]) -> set[int]:
         """An inlined call is entered once for each pass through the line that makes it."""
@@ -126,6 +122,10 @@ class Resolver:
                 raise InputError(
                     f"line {line} is in {_name_of(copy)}, which this kernel never calls"
                 )
+
+
+def _is_named(name: str, symbol: str) -> bool:
+    return name == symbol or names.matches(name, names.demangle(symbol))
 
 
 def _name_of(copy: _Copy) -> str:

@@ -96,7 +96,7 @@ def _type_of(owner: Die) -> DataType:
     if isinstance(builtin, Number) and builtin.encoding in (Encoding.FLOAT, Encoding.BFLOAT):
         return builtin
     if die.tag in _RECORDS and not value(die, "declaration"):
-        return Struct(name, size, tuple(_members(die)))
+        return _record(die, name, size)
     encoding = _ENCODINGS.get(value(die, "encoding"))
     if encoding and size in ((2, 4, 8) if encoding is Encoding.FLOAT else (1, 2, 4, 8, 16)):
         return Number(name, size, encoding)
@@ -140,20 +140,25 @@ def _enumeration(die: Die, name: str, size: int) -> DataType:
     return replace(underlying, name=name, enumerators=enumerators)
 
 
-def _members(record: Die) -> Iterator[Member]:
-    size = value(record, "byte_size", 0)
-    for child in record.iter_children():
+def _record(die: Die, name: str, size: int) -> DataType:
+    members = []
+    for child in die.iter_children():
         if child.tag not in ("DW_TAG_member", "DW_TAG_inheritance") or value(child, "declaration"):
             continue
+        if value(child, "virtuality"):  # a virtual base has no fixed offset
+            return Unknown(name, size)
         member = _member(child)
         extent = -(-member.bits.stop // 8) if member.bits else member.type.size
         if not 0 <= member.offset <= size - extent:
-            raise ValueError("a member lies outside its struct")
+            return Unknown(name, size)
         if member.name:
-            yield member
+            members.append(member)
         elif isinstance(member.type, Struct):
-            for inner in member.type.members:
-                yield replace(inner, offset=member.offset + inner.offset)
+            inner = member.type.members
+            members += (replace(part, offset=member.offset + part.offset) for part in inner)
+        elif not member.bits:  # a base that we cannot describe, as opposed to padding
+            return Unknown(name, size)
+    return Struct(name, size, tuple(members))
 
 
 def _member(die: Die) -> Member:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import os
 import posixpath
 from collections.abc import Iterator
 from typing import Any
@@ -63,7 +64,7 @@ def inherited(die: Die, name: str, default: Any = None) -> Any:
 
 
 def text(raw: bytes) -> str:
-    return raw.decode(errors="surrogateescape")
+    return raw.decode(errors="replace")
 
 
 def symbol_of(die: Die) -> str:
@@ -107,7 +108,7 @@ def _file_names(unit: Unit, program: Any) -> dict[int, str]:
     folders = [working] * first + list(program["include_directory"])
     return {
         number: posixpath.normpath(
-            text(posixpath.join(working, folders[file.dir_index], file.name))
+            os.fsdecode(posixpath.join(working, folders[file.dir_index], file.name))
         )
         for number, file in enumerate(program["file_entry"], first)
     }

@@ -45,12 +45,8 @@ class Scope:
     children: list["Scope"] = field(default_factory=list)
 
     @property
-    def signature(self) -> str:
-        return names.demangle(self.symbol)
-
-    @property
     def name(self) -> str:
-        return names.qualified_name(self.signature)
+        return names.qualified_name(names.demangle(self.symbol))
 
     def __contains__(self, address: int) -> bool:
         return any(address in span for span in self.ranges)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,10 @@ from wavedbg.program import files, limits
 from wavedbg.program.containers import elf
 from wavedbg.program.toolchain import store, zig
 from wavedbg.program.toolchain.languages import (
-    HEADERS,
     Language,
     assembly_flags,
     compiled_flags,
+    is_shipped_header,
     language_of,
 )
 from wavedbg.program.toolchain.libraries import Library, find_libraries
@@ -86,7 +87,10 @@ def _build(key: str, recipe: _Recipe, main: Path, stdin: bytes) -> Build:
     relocatable, read, began = _compile(recipe.flags, stdin)
     library = f" with {recipe.library.description}" if recipe.library else ""
     built = Build(zig.link(relocatable), zig.version() + library)
-    _keep(key, built, [main, *read], _search_folders(main, recipe.flags), began)
+    # ziglang's headers change only with its executable, which is part of the key.
+    inputs = {main, *(path for path in read if not path.is_relative_to(zig.home()))}
+    if _is_cacheable(main, inputs, began):
+        store.keep(key, built, sorted(inputs | _rivals(main, inputs, recipe.flags)))
     return built
 
 
@@ -125,30 +129,29 @@ def _prerequisites(rule: str) -> list[Path]:
     return [Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)).absolute() for word in words]
 
 
-def _search_folders(main: Path, flags: list[str]) -> list[Path]:
-    options = (re.fullmatch(r"-(?:I|isystem|iquote)(.*)", flag) for flag in flags)
-    named = (match[1] or flags[index + 1] for index, match in enumerate(options) if match)
-    return [main.parent, *(Path(folder).absolute() for folder in named)]
+def _is_cacheable(main: Path, inputs: set[Path], began: int) -> bool:
+    """Not if a header changed under the compiler. The main file's first state is in the key."""
+    try:
+        edited = any(began <= path.stat().st_ctime_ns <= time.time_ns() for path in inputs - {main})
+        return not edited and not any(_UNTRACKED.search(path.read_bytes()) for path in inputs)
+    except OSError:
+        return False
 
 
-def _keep(key: str, built: Build, read: list[Path], searched: list[Path], began: int) -> None:
-    # ziglang's headers change only with its executable, which is part of the key.
-    own = sorted({path for path in read if not path.is_relative_to(zig.home())})
-    users = [path for path in own if not path.is_relative_to(HEADERS)]
-    if any(not path.is_file() or _UNTRACKED.search(path.read_bytes()) for path in users):
-        return
-    # A header of the same name in another of the user's folders could come to be found first.
+def _rivals(main: Path, inputs: set[Path], flags: list[str]) -> set[Path]:
+    """Where a new header could appear and be found before one that was read."""
+    matches = (re.fullmatch(r"-(?:I|isystem|iquote)(.*)", flag) for flag in flags)
+    named = (match[1] or flags[index + 1] for index, match in enumerate(matches) if match)
+    searched = {main.parent, *(Path(folder).absolute() for folder in named)}
     spellings = {
         path.relative_to(folder)
-        for path in own
+        for path in inputs
         for folder in searched
         if path.is_relative_to(folder)
     }
-    folders = {path.parent for path in users} | {
-        folder for folder in searched if not folder.is_relative_to(zig.home())
-    }
-    rivals = {folder / spelling for folder in folders for spelling in spellings} - set(own)
-    store.keep(key, built, own, sorted(rivals), began)
+    folders = searched | {path.parent for path in inputs}
+    users = (folder for folder in folders if not is_shipped_header(f"{folder}/"))
+    return {folder / spelling for folder in users for spelling in spellings}
 
 
 def _failure(path: Path, instance: str | None, diagnostics: str) -> str:

@@ -35,15 +35,10 @@ def fetch(key: str) -> Build | None:
     return Build(image, compiler) if unchanged else None
 
 
-def keep(key: str, build: Build, read: Sequence[Path], rivals: Sequence[Path], began: int) -> None:
-    """`rivals` would have been read had they existed. `began` is by the file system's clock."""
-    inputs = [(bytes(path), _fingerprint(bytes(path))) for path in (*read, *rivals)]
-    try:
-        edited_meanwhile = any(began <= path.stat().st_ctime_ns for path in read)
-    except OSError:
-        return
-    if not edited_meanwhile:
-        cache.write(_SHELF, key, msgpack.packb((*build, inputs)))
+def keep(key: str, build: Build, inputs: Sequence[Path]) -> None:
+    """Inputs that do not exist must stay absent."""
+    fingerprints = [(bytes(path), _fingerprint(bytes(path))) for path in inputs]
+    cache.write(_SHELF, key, msgpack.packb((*build, fingerprints)))
 
 
 def _fingerprint(path: bytes) -> bytes | None:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wavedbg.errors import InputError
+from wavedbg.program import files, limits
 
 _MOST_LINES = 16
 _LONGEST_LINE = 400
@@ -64,7 +65,7 @@ def link(relocatable: bytes) -> bytes:
             if undefined := _UNDEFINED.findall(str(error)):
                 raise UndefinedSymbols(f"used but never defined: {', '.join(undefined)}") from None
             raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
-        return output.read_bytes()
+        return files.read(output, limits.DECOMPRESSED)
 
 
 def _shortened(diagnostics: str) -> str:
