@@ -62,7 +62,7 @@ class Rig:
         code = assemble(code, arch, wave_size) if isinstance(code, str) else code
         self.memory = np.zeros(memory_size, np.uint8)
         text = Mapping(0, np.frombuffer(code + _END, np.uint8), writable=False, executable=True)
-        # A subset of its own keeps the handlers' tier from finding the other's regions in the cache.
+        # Naming a subset for each tier keeps one from finding the other's regions in the cache.
         self.execution = SoftExecution(
             dataclasses.replace(bare_dispatch(arch, wave_size), scratch_size=SCRATCH_SIZE),
             [text, Mapping(MEMORY, self.memory)],

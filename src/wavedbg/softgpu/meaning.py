@@ -98,6 +98,9 @@ class Meaning:
 
 MEANINGS: dict[str, Meaning] = {}
 
+# Where hardware is not specified to the bit: how far our result may be from the true value.
+APPROXIMATIONS: dict[str, str] = {}
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 

@@ -26,7 +26,7 @@ def wave_templates(dispatch: Dispatch) -> NDArray[np.uint8]:
     templates = np.zeros((count, VGPR_OFFSET + 4 * size), np.uint8)
     templates[:, VGPR_OFFSET:] = _work_item_ids(dispatch).reshape(count, size).view(np.uint8)
     for index, template in enumerate(templates):
-        template[: ctypes.sizeof(WaveHeader)] = np.frombuffer(_header(dispatch, index), np.uint8)
+        template[: ctypes.sizeof(WaveHeader)] = list(bytes(_header(dispatch, index)))
     return templates
 
 
@@ -80,4 +80,4 @@ def _work_item_ids(dispatch: Dispatch) -> NDArray[np.uint32]:
 
 
 def _field(register: int, position: int, count: int) -> int:
-    return register >> position & (2**count - 1)
+    return register >> position & ((1 << count) - 1)

@@ -143,7 +143,7 @@ def routine(body: Callable[_P, _R]) -> Callable[_P, _R]:
 
     @functools.wraps(body)
     def call(*arguments: Any, **constants: Hashable) -> Value | None:
-        signature = tuple((type(argument), argument.lanes) for argument in arguments)
+        signature: Any = tuple((type(argument), argument.lanes) for argument in arguments)
         callee, result = trace(body, signature, tuple(constants.items()))
         caller = current()
         caller.callees[callee.symbol] = callee

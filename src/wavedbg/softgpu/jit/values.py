@@ -101,7 +101,7 @@ class Value:
         kind: Any = type(self)
         if isinstance(other, Value) and type(other) is not kind:
             raise TypeError(f"{kind.__name__} meets {type(other).__name__}")
-        peer: Self = other if isinstance(other, Value) else kind(other)
+        peer: Self = other if type(other) is kind else kind(other)
         return peer
 
     def where(self, condition: "Bool", otherwise: "Self | float") -> Self:

@@ -1,11 +1,11 @@
 """What each atomic makes of the old value and its operands, whatever the kind of memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from wavedbg.softgpu import memory
 from wavedbg.softgpu.floats import F32
-from wavedbg.softgpu.jit import I32, I64, U32, U64, N
+from wavedbg.softgpu.jit import I32, I64, U32, U64, Integer, N
 from wavedbg.softgpu.operands import Dwords
 from wavedbg.softgpu.wave import Wave
 
@@ -16,10 +16,9 @@ class Atomic(NamedTuple):
 
     def apply(self, wave: Wave, address: memory.Address, data: Dwords) -> Dwords:
         """`data` holds the operands one after the other."""
+        operands: Sequence[Integer] = data
         if self.kind.width == 64:
             operands = [U64.join(*data[at : at + 2]) for at in range(0, len(data), 2)]
-        else:
-            operands = list(data)
         return memory.atomic(wave, address, self.operation, *map(self.kind, operands))
 
 

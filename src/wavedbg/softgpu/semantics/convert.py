@@ -30,6 +30,7 @@ def _both_ways(unit: str, one: type, other: type[Float]) -> None:
         define(name, to_integer if issubclass(target, Integer) else function, source, to=target)
 
 
+kind: type
 for kind in (I32, U32, F16):
     _both_ways("v", kind, F32)
     _both_ways("s", kind, F32)
