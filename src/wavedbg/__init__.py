@@ -1,1 +1,38 @@
-"""Debug AMD GPU machine code as you would a CPU program."""
+"""Debug AMD GPU machine code as you would a CPU program.
+
+program = wavedbg.load("saxpy.cl")
+launch = program["saxpy"].launch(x, y, 2.0, n, groups=(16,), group_size=(64,))
+launch.run()
+"""
+
+from typing import TYPE_CHECKING
+
+from wavedbg.errors import Error, InputError
+
+if TYPE_CHECKING:
+    from wavedbg.api import Fault, Kernel, Launch, Program, Session, Stop, disassemble, load
+
+__all__ = [
+    "Error",
+    "Fault",
+    "InputError",
+    "Kernel",
+    "Launch",
+    "Program",
+    "Session",
+    "Stop",
+    "disassemble",
+    "load",
+]
+
+if not TYPE_CHECKING:
+    # Importing any room comes through here first, and should not load all the others.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'wavedbg' has no attribute {name!r}")
+        from wavedbg import api
+
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,141 @@
+"""Making, loading and saving the buffers that a command line names."""
+
+import math
+import os
+import secrets
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavedbg.debugger.expressions.types import BFLOAT16
+from wavedbg.debugger.expressions.values import Value
+from wavedbg.errors import InputError
+from wavedbg.program import limits
+
+# NumPy has no bfloat16, so its bits go under a record type that nothing else uses.
+BF16 = np.dtype([("bfloat16", "<u2")])
+
+ELEMENT_TYPES: dict[str, np.dtype[Any]] = {
+    **{f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)},
+    **{f"f{8 * size}": np.dtype(f"f{size}") for size in (2, 4, 8)},
+    "bf16": BF16,
+}
+FILLS = ("zeros", "empty", "arange", "random")
+
+_UNWRITTEN = 0xCD  # stands out in a result, where a zero would pass for an answer
+
+
+def filled(fill: str, dtype: np.dtype[Any], shape: tuple[int, ...], name: str) -> NDArray[Any]:
+    """`name` seeds the random numbers, so runs repeat and arguments differ."""
+    count = math.prod(shape)
+    limits.check_size("the buffer", count * dtype.itemsize, limits.BUFFER)
+    if fill == "zeros":
+        flat = np.zeros(count, dtype)
+    elif fill == "empty":
+        flat = np.full(count * dtype.itemsize, _UNWRITTEN, np.uint8).view(dtype)
+    elif fill == "arange":
+        flat = narrowed(np.arange(count, dtype=np.min_scalar_type(count)), dtype)
+    else:
+        flat = _random(dtype, count, np.random.default_rng(zlib.crc32(os.fsencode(name))))
+    return flat.reshape(shape)
+
+
+def _random(dtype: np.dtype[Any], count: int, generator: "np.random.Generator") -> NDArray[Any]:
+    if dtype.kind in "iu":
+        bounds = np.iinfo(dtype)
+        return np.asarray(generator.integers(bounds.min, bounds.max, count, dtype, endpoint=True))
+    if dtype.itemsize == 8:
+        return generator.random(count)
+    return narrowed(generator.random(count, np.float32), dtype)
+
+
+def narrowed(numbers: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    if dtype == BF16:
+        return Value.of(BFLOAT16, numbers).bits.view(BF16).reshape(numbers.shape)
+    with np.errstate(over="ignore"):
+        return numbers.astype(dtype, copy=False)
+
+
+def widened(array: NDArray[Any]) -> NDArray[Any]:
+    """The same numbers in a type that NumPy knows: bfloat16 becomes float32."""
+    if array.dtype != BF16:
+        return array
+    return Value(BFLOAT16, array.reshape(-1, 1).view(np.uint8)).numbers().reshape(array.shape)
+
+
+def type_name(array: NDArray[Any]) -> str:
+    """Such as `f32[128x64]`."""
+    names = (name for name, dtype in ELEMENT_TYPES.items() if dtype == array.dtype)
+    return f"{next(names, array.dtype)}[{'x'.join(map(str, array.shape))}]"
+
+
+def load_npy(path: Path) -> NDArray[Any]:
+    """A private copy, in C order and the GPU's byte order."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file")
+        # Mapping checks the header against the file's length before anything is allocated.
+        mapped = np.lib.format.open_memmap(path, mode="r")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except InputError:
+        raise
+    except Exception:  # NumPy's header parser has many ways to fail
+        raise InputError(f"{path} is cut short, or is not a .npy file of numbers") from None
+    limits.check_size(str(path), mapped.nbytes, limits.BUFFER)
+    return np.array(mapped, dtype=mapped.dtype.newbyteorder("="), order="C")
+
+
+def as_bfloat16(array: NDArray[Any]) -> NDArray[Any]:
+    """Numbers are rounded; two-byte integers and opaque items are taken to be the bits."""
+    if array.dtype.itemsize == 2 and array.dtype.kind != "f":
+        return array.view(BF16)
+    if array.dtype.kind not in "fiu":
+        raise InputError(f"cannot convert {array.dtype} to bf16")
+    return narrowed(array, BF16)
+
+
+def check_destination(path: Path) -> None:
+    """Refuse now what `save_npy` would refuse after the run."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"cannot write {path}: it is not a regular file")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise InputError(f"cannot write {path}: it is read-only")
+        probe = _partial(path.resolve())
+        probe.touch(exist_ok=False)
+        probe.unlink()
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def save_npy(array: NDArray[Any], path: Path) -> None:
+    """Replace the file whole or not at all."""
+    destination = path.resolve()
+    partial = _partial(destination)
+    try:
+        with partial.open("xb") as file:
+            np.save(file, widened(array), allow_pickle=False)
+            file.flush()
+            os.fsync(file.fileno())
+            # NumPy writes through C's stdio, and misses an error that comes with the last flush.
+            if os.fstat(file.fileno()).st_size != file.tell():
+                raise OSError("it was cut short")
+        if destination.exists():
+            partial.chmod(destination.stat().st_mode)
+        partial.replace(destination)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _partial(destination: Path) -> Path:
+    return destination.with_name(f".wavedbg-{secrets.token_hex(8)}.partial")
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"cannot write {path}: {error.strerror or error}")

@@ -1,0 +1,86 @@
+"""A kernel with its arguments and grid, ready to run."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from wavedbg import program
+from wavedbg.api.arguments import Argument, canonical_name, resolve
+from wavedbg.api.session import Session
+from wavedbg.api.targets import DEFAULT_DEVICE, check_device, open_device
+from wavedbg.debugger.stops import Reason
+from wavedbg.errors import InputError
+
+Shape = int | Sequence[int]
+
+
+class Launch:
+    """Every run starts from what the arrays hold at the time, and leaves its results in them."""
+
+    def __init__(
+        self,
+        kernel: program.Kernel,
+        layers: Sequence[Sequence[Argument]],
+        groups: Shape,
+        group_size: Shape | None = None,
+        lds: int = 0,
+        device: str = DEFAULT_DEVICE,
+    ) -> None:
+        check_device(device)
+        self._device = device
+        values = resolve(kernel, layers)
+        self._prepare = functools.partial(program.prepare, kernel, values, groups, group_size, lds)
+        self._checked = self._prepare()  # so that bad input is refused here, not at the run
+        self._session: Session | None = None
+
+    @property
+    def groups(self) -> tuple[int, int, int]:
+        return self._checked.dispatch.groups
+
+    @property
+    def group_size(self) -> tuple[int, int, int]:
+        return self._checked.dispatch.group_size
+
+    @property
+    def buffers(self) -> dict[str, NDArray[Any]]:
+        """The arrays that the kernel is given, by NAME[.FIELD]."""
+        return dict(self._checked.buffers)
+
+    def buffer(self, name: str | int) -> NDArray[Any]:
+        """The array given for a parameter, by name or position."""
+        buffers = self._checked.buffers
+        if (found := buffers.get(canonical_name(self._checked.kernel, str(name)))) is None:
+            known = ", ".join(buffers) or "none"
+            raise InputError(f"argument {name} has no buffer of its own; those that do: {known}")
+        return found
+
+    def run(self) -> None:
+        """Run to the end on every core. Raises Fault, or KeyboardInterrupt saying where it was."""
+        with self._start(deterministic=False) as session:
+            stop = session.resume()
+        if stop.fault:
+            raise stop.fault
+        if stop.reason is not Reason.FINISHED:
+            raise KeyboardInterrupt(str(stop))
+
+    def debug(self) -> Session:
+        """Stop before the first instruction."""
+        return self._start(deterministic=True)
+
+    def progress(self) -> tuple[int, int]:
+        """The workgroups finished by the run under way, and their total. Safe from any thread."""
+        finished = 0
+        with contextlib.suppress(InputError):  # the session is closed
+            finished = self._session.progress().groups_finished if self._session else 0
+        return finished, math.prod(self.groups)
+
+    def _start(self, *, deterministic: bool) -> Session:
+        prepared = self._prepare()
+        target = open_device(self._device)
+        execution = target.start(prepared.dispatch, prepared.mappings, deterministic=deterministic)
+        self._session = Session(prepared, execution)
+        return self._session

@@ -1,0 +1,111 @@
+"""The TOML file that holds FILE and LAUNCH."""
+
+import difflib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from wavedbg.api.arguments import Argument
+from wavedbg.api.request import Request
+from wavedbg.errors import InputError
+from wavedbg.program import files, limits
+
+VERSION = 1
+_MAX_SIZE = 4 * limits.MIB
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _is_integer(value: object) -> bool:
+    return type(value) is int
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(map(_is_text, value))
+
+
+def _is_shape(value: object) -> bool:
+    return all(map(_is_integer, value if isinstance(value, list) else [value]))
+
+
+_KEYS: dict[str, tuple[Callable[[object], bool], str]] = {
+    **dict.fromkeys(("file", "kernel", "arch", "device"), (_is_text, "a string")),
+    **dict.fromkeys(("version", "wave_size", "lds"), (_is_integer, "an integer")),
+    **dict.fromkeys(("groups", "group_size"), (_is_shape, "an integer or a list of integers")),
+    **dict.fromkeys(("defines", "includes", "flags"), (_is_texts, "a list of strings")),
+    "opt": (lambda value: _is_integer(value) or _is_text(value), "an integer or a string"),
+    "args": (lambda value: isinstance(value, dict | list), "a table or a list"),
+}
+
+
+def expand(request: Request) -> Request:
+    """If the request's file is a launch file, what that says, overridden by the request."""
+    if request.file.suffix.lower() != ".toml":
+        return request
+    data = files.read(request.file, _MAX_SIZE)
+    try:
+        return _request(_checked(_parse(data)), request.file.parent).overridden_by(request)
+    except InputError as error:
+        raise InputError(f"{request.file}: {error}") from None
+
+
+def _parse(data: bytes) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError("not UTF-8 text") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}") from None
+
+
+def _checked(table: dict[str, Any]) -> dict[str, Any]:
+    if (version := table.get("version", VERSION)) != VERSION:
+        raise InputError(f"this wavedbg reads launch files of version {VERSION}, not {version!r}")
+    for key, value in table.items():
+        if key not in _KEYS:
+            near = difflib.get_close_matches(key, _KEYS, n=1)
+            hint = f"did you mean '{near[0]}'?" if near else f"the keys are {', '.join(_KEYS)}"
+            raise InputError(f"unknown key '{key}'; {hint}")
+        fits, description = _KEYS[key]
+        if not fits(value):
+            raise InputError(f"{key} must be {description}")
+    if "file" not in table:
+        raise InputError("the key 'file' is missing")
+    return table
+
+
+def _request(table: dict[str, Any], folder: Path) -> Request:
+    return Request(
+        file=folder / table["file"],
+        kernel=table.get("kernel"),
+        arch=table.get("arch"),
+        opt=table.get("opt"),
+        wave_size=table.get("wave_size"),
+        device=table.get("device"),
+        lds=table.get("lds"),
+        groups=_shape(table.get("groups")),
+        group_size=_shape(table.get("group_size")),
+        defines=tuple(table.get("defines", ())),
+        includes=tuple(folder / include for include in table.get("includes", ())),
+        flags=tuple(table.get("flags", ())),
+        arguments=(_arguments(table.get("args", {}), folder),),
+    )
+
+
+def _shape(value: int | list[int] | None) -> tuple[int, ...] | None:
+    if value is None:
+        return None
+    return (value,) if isinstance(value, int) else tuple(value)
+
+
+def _arguments(args: dict[str, object] | list[object], folder: Path) -> tuple[Argument, ...]:
+    if isinstance(args, dict):
+        return tuple(Argument(name, value, folder) for name, value in args.items())
+    return tuple(
+        Argument.parse(item, folder) if isinstance(item, str) else Argument(None, item, folder)
+        for item in args
+    )

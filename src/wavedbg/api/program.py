@@ -1,0 +1,133 @@
+"""A loaded file and its kernels."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from wavedbg import program
+from wavedbg.api import inspection
+from wavedbg.api.arguments import Argument
+from wavedbg.api.launch import Launch, Shape
+from wavedbg.api.targets import DEFAULT_DEVICE, open_device, parse_arch
+from wavedbg.errors import InputError
+
+DEFAULT_OPT = 2
+
+_SHADERS = (".comp", ".glsl", ".vert", ".frag", ".spv", ".spvasm")
+
+_Path = str | os.PathLike[str]
+
+
+class Kernel:
+    def __init__(self, compiled: program.Kernel) -> None:
+        self.compiled = compiled
+        self.name = compiled.name
+        self.arch = str(compiled.code.arch)
+        self.wave_size = compiled.wave_size
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self.name}>"
+
+    @property
+    def parameters(self) -> list[str]:
+        """Their names. Where the file has none, a parameter is named by its position."""
+        return [parameter.name for parameter in self.compiled.parameters]
+
+    @cached_property
+    def unsupported(self) -> list[str]:
+        """The mnemonics in the kernel and its callees that the software GPU would refuse."""
+        return inspection.unsupported(self.compiled, open_device())
+
+    def describe(self) -> dict[str, Any]:
+        """What `wavedbg info --json` prints for the kernel."""
+        return {**inspection.describe(self.compiled), "unsupported": self.unsupported}
+
+    def launch(
+        self,
+        /,
+        *arguments: object,
+        groups: Shape,
+        group_size: Shape | None = None,
+        lds: int = 0,
+        device: str = DEFAULT_DEVICE,
+        **named: object,
+    ) -> Launch:
+        """An argument is an array, a number, None, a dict for a struct, or a VALUE string."""
+        given = [Argument(None, value) for value in arguments]
+        given += [Argument(name, value) for name, value in named.items()]
+        return Launch(self.compiled, [given], groups, group_size, lds, device)
+
+
+class Program:
+    def __init__(self, loaded: program.Program) -> None:
+        self._loaded = loaded
+        self.path = loaded.path
+        self.arch = str(loaded.arch)
+        self.compiler = loaded.compiler  # None for a file that came compiled
+        self.opt = loaded.options.opt
+
+    def __repr__(self) -> str:
+        return f"<Program {self.path} for {self.arch}>"
+
+    def __getitem__(self, name: str) -> Kernel:
+        return self.kernel(name)
+
+    def __iter__(self) -> Iterator[Kernel]:
+        return iter(self.kernels)
+
+    @cached_property
+    def kernels(self) -> list[Kernel]:
+        return [Kernel(kernel) for kernel in self._loaded.kernels]
+
+    def kernel(self, name: str | None = None) -> Kernel:
+        """By plain, demangled or template name. With one kernel, no name is needed."""
+        kernel = self._loaded.kernel(name)
+        if (wanted := self._loaded.options.wave_size) not in (None, kernel.wave_size):
+            raise InputError(f"{kernel.name} is built for wave{kernel.wave_size}, not wave{wanted}")
+        return Kernel(kernel)
+
+    def listing(self, kernel: str | None = None) -> Iterator[inspection.Block]:
+        """All of the code, or only one kernel with what it calls."""
+        if kernel is not None:
+            return inspection.kernel_blocks(self._loaded.kernel(kernel))
+        return inspection.program_blocks(self._loaded)
+
+
+def load(
+    path: _Path,
+    arch: str | None = None,
+    opt: int | str = DEFAULT_OPT,
+    wave_size: int | None = None,
+    *,
+    defines: Mapping[str, object] | Iterable[str] = (),
+    includes: Iterable[_Path] = (),
+    flags: Iterable[str] = (),
+) -> Program:
+    """Compile OpenCL C, HIP or assembly, or read a code object, bundle or fat binary.
+
+    Source is built for gfx1100 and wave32 unless told otherwise; a binary states its own.
+    """
+    file = Path(path)
+    if file.suffix.lower() in _SHADERS:
+        raise InputError(f"{file}: GLSL and SPIR-V shaders are not supported")
+    if isinstance(defines, Mapping):
+        defines = [name if value is None else f"{name}={value}" for name, value in defines.items()]
+    options = program.Options(
+        arch=None if arch is None else parse_arch(arch),
+        opt=opt,
+        wave_size=wave_size,
+        defines=_words(defines),
+        includes=_words(includes),
+        flags=_words(flags),
+    )
+    return Program(program.load(file, options))
+
+
+def _words(items: Iterable[_Path]) -> tuple[str, ...]:
+    """A lone string is one word, not a word for each of its characters."""
+    words = tuple(map(str, [items] if isinstance(items, str | os.PathLike) else items))
+    if any("\0" in word for word in words):
+        raise InputError("a compiler option holds a NUL character")
+    return words

@@ -1,0 +1,1 @@
+"""The console's commands: text in and text out, over the debugger's typed methods."""

@@ -1,0 +1,51 @@
+"""What every command is given."""
+
+import re
+from dataclasses import dataclass
+
+from wavedbg.debugger.debugger import Debugger
+from wavedbg.debugger.expressions.types import Number
+from wavedbg.errors import InputError
+from wavedbg.target import Space
+
+
+@dataclass(frozen=True)
+class Page:
+    """Lines of a source file."""
+
+    file: str
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Where and how `x` goes on."""
+
+    space: Space
+    address: int
+    letter: str
+    unit: Number
+    count: int
+
+
+@dataclass
+class Context:
+    """The debugger, and what gdb's commands remember from one use to the next."""
+
+    debugger: Debugger
+    listed: Page | None = None
+    examined: Cursor | None = None
+    quit: bool = False
+
+
+def number(text: str, what: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise InputError(f"'{text}' is not {what}")
+    return int(text)
+
+
+def split_modifiers(text: str) -> tuple[str, str]:
+    """`4xw` and `y + 1` from `/4xw y + 1`."""
+    modified = re.fullmatch(r"/(\w*)\s*(.*)", text, re.DOTALL)
+    return (modified[1], modified[2]) if modified else ("", text)

@@ -1,0 +1,256 @@
+"""Every command. Help, completion and the manual page all come from this table."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from wavedbg.debugger.commands import code, data, memory, running, waves
+from wavedbg.debugger.commands.context import Context
+from wavedbg.errors import InputError
+from wavedbg.text import format_table
+
+_WORD = re.compile(r"[\w-]+")
+
+
+class Repeat(Enum):
+    """What an empty line does after a command."""
+
+    NOTHING = auto()
+    AGAIN = auto()
+    ONWARD = auto()  # the command without its arguments, which goes on from where it ended
+
+
+class Takes(Enum):
+    """What completion offers for a command's arguments."""
+
+    NOTHING = auto()
+    LOCATION = auto()
+    EXPRESSION = auto()
+    REGISTERS = auto()
+    COMMAND = auto()
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    # Anything from this to the full name will do. Being fixed, it survives new commands.
+    shortest: str
+    usage: str  # empty if the command takes no arguments
+    run: Callable[[Context, str], str]
+    summary: str
+    details: str = ""
+    aliases: tuple[str, ...] = ()
+    repeat: Repeat = Repeat.NOTHING
+    takes: Takes = Takes.NOTHING
+
+    @property
+    def synopsis(self) -> str:
+        return f"{self.name}{'' if self.usage.startswith('[/') else ' '}{self.usage}".rstrip()
+
+    @property
+    def short_forms(self) -> tuple[str, ...]:
+        return self.aliases if self.shortest == self.name else (self.shortest, *self.aliases)
+
+    def is_named(self, words: list[str]) -> bool:
+        if " ".join(words) in self.aliases:
+            return True
+        full, shortest = self.name.split(), self.shortest.split()
+        return len(words) == len(full) and all(
+            whole.startswith(word) and word.startswith(least)
+            for word, whole, least in zip(words, full, shortest, strict=True)
+        )
+
+
+def _help(_: Context, text: str) -> str:
+    if not text or is_info(text):
+        listed = [command for command in COMMANDS if not text or command.name.startswith("info ")]
+        rows = [(command.synopsis, command.summary) for command in listed]
+        return f"{format_table(rows)}\n'help COMMAND' says more. An empty line repeats or goes on."
+    command, _rest = find(text)
+    forms = f"Also: {', '.join(command.short_forms)}" if command.short_forms else ""
+    parts = (command.synopsis, command.summary, command.details.replace("`", ""), forms)
+    return "\n".join(filter(None, parts))
+
+
+GROUPS: dict[str, tuple[Command, ...]] = {
+    "Running": (
+        Command(
+            "continue",
+            "cont",
+            "",
+            running.continue_,
+            "Run until a breakpoint, a fault, Ctrl-C or the end.",
+            "Each wave that reaches a breakpoint stops there in turn.",
+            aliases=("c",),
+            repeat=Repeat.AGAIN,
+        ),
+        Command(
+            "stepi",
+            "stepi",
+            "[N]",
+            running.stepi,
+            "Run one instruction of the focused wave, or N.",
+            "Other waves run only while this one waits at a barrier.",
+            aliases=("si",),
+            repeat=Repeat.AGAIN,
+        ),
+    ),
+    "Breakpoints": (
+        Command(
+            "break",
+            "b",
+            "[LOCATION] [if CONDITION]",
+            running.break_,
+            "Stop at a line, function or address.",
+            "LOCATION is `LINE`, `FILE:LINE`, `FUNCTION` or `*ADDRESS`, and by default the next\n"
+            "instruction. A line without code stands for the next that has some. An address may\n"
+            "be one that `wavedbg disasm` prints. With a condition, a wave stops if it holds in\n"
+            "an active lane, and the first such lane takes the focus.",
+            takes=Takes.LOCATION,
+        ),
+        Command(
+            "delete",
+            "d",
+            "[N]...",
+            running.delete,
+            "Delete breakpoints by number, or all of them.",
+        ),
+        Command(
+            "info breakpoints",
+            "i b",
+            "",
+            running.info_breakpoints,
+            "List the breakpoints, and how many waves each has stopped.",
+        ),
+    ),
+    "Waves and lanes": (
+        Command(
+            "info waves",
+            "i wav",
+            "",
+            waves.info_waves,
+            "List the waves that have started and not ended.",
+            "Waves are numbered from 0 through the whole grid. `*` marks the focused one.",
+            aliases=("info threads",),
+        ),
+        Command(
+            "wave",
+            "wave",
+            "[N]",
+            waves.wave,
+            "Focus a wave, or show where the focused one is.",
+            aliases=("thread",),
+        ),
+        Command(
+            "lane",
+            "lane",
+            "[N]",
+            waves.lane,
+            "Focus a lane of the focused wave, or show which is.",
+            "A breakpoint focuses the first active lane, and a fault the first lane at fault.",
+        ),
+    ),
+    "Values": (
+        Command(
+            "print",
+            "p",
+            "[/FORMAT] EXPRESSION",
+            data.print_,
+            "Show a C expression in the focused lane.",
+            "A vector register alone, as in `print $v3`, shows every lane. FORMAT is `x` (hex),\n"
+            "`z` (hex, padded), `d` (signed), `u` (unsigned), `o` (octal), `t` (binary), `c`\n"
+            "(character), `a` (address) or `f` (float). `f` reads the bits of a register or other\n"
+            "unsigned value as a float, and `x`, `z`, `o` and `t` show the bits of a float.",
+            repeat=Repeat.AGAIN,
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "x",
+            "x",
+            "[/NFU] [ADDRESS]",
+            memory.examine,
+            "Show memory.",
+            "N is a count, F is one of `print`'s formats or `i` for instructions, and U is the\n"
+            "size: `b` (1 byte), `h` (2), `w` (4) or `g` (8). The size defaults to that of what\n"
+            "ADDRESS points to. Without ADDRESS, `x` goes on from where it ended. Examples:\n"
+            "`x/4f y`, `x/8xw local#0`, `x/2dw private#16`, `x/3i $pc`.",
+            repeat=Repeat.ONWARD,
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "info registers",
+            "i r",
+            "[REGISTER]...",
+            data.info_registers,
+            "Show the focused wave's registers.",
+            "A vector register that is named is shown for every lane.",
+            takes=Takes.REGISTERS,
+        ),
+        Command(
+            "info args",
+            "i ar",
+            "",
+            data.info_args,
+            "Show the kernel's arguments, as it was launched.",
+        ),
+    ),
+    "Code": (
+        Command(
+            "list",
+            "l",
+            "[LOCATION | FIRST,LAST | -]",
+            code.list_,
+            "Show source lines.",
+            "Without an argument it starts around the current line, and then goes on. `-` goes\n"
+            "back.",
+            repeat=Repeat.ONWARD,
+            takes=Takes.LOCATION,
+        ),
+        Command(
+            "disassemble",
+            "disas",
+            "[/sr] [FUNCTION | ADDRESS | START,END]",
+            code.disassemble,
+            "Show a function's instructions, by default the current one's.",
+            "END may be `+LENGTH`. `/s` adds source lines, and `/r` the raw words.",
+            takes=Takes.LOCATION,
+        ),
+    ),
+    "The session": (
+        Command(
+            "help",
+            "h",
+            "[COMMAND]",
+            _help,
+            "List the commands, or explain one.",
+            takes=Takes.COMMAND,
+        ),
+        Command("quit", "q", "", running.quit_, "End the session.", aliases=("exit",)),
+    ),
+}
+COMMANDS = tuple(command for group in GROUPS.values() for command in group)
+
+
+def is_info(word: str) -> bool:
+    return bool(word) and "info".startswith(word)
+
+
+def find(line: str) -> tuple[Command, str]:
+    """The command that a line begins with, and the rest of the line."""
+    first, rest = _first_word(line)
+    second, remainder = _first_word(rest)
+    for command in COMMANDS:
+        if command.is_named([first]):
+            return command, rest
+        if command.is_named([first, second]):
+            return command, remainder
+    if is_info(first):
+        topics = [each.name.split()[1] for each in COMMANDS if each.name.startswith("info ")]
+        raise InputError(f"info takes one of {', '.join(topics)}")
+    raise InputError(f"'{first or line}' is not a command; 'help' lists them")
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    word = _WORD.match(text)
+    return (word[0], text[word.end() :].strip()) if word else ("", text)

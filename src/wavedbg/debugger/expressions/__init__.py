@@ -1,0 +1,1 @@
+"""C expressions, evaluated for all the lanes of a wave at once."""

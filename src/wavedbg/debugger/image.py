@@ -1,0 +1,106 @@
+"""A launch's code and data by address, and the names that addresses have."""
+
+from dataclasses import dataclass
+
+from wavedbg.debugger.listing import Listed, instructions, place_name, source_text
+from wavedbg.errors import InputError
+from wavedbg.program import Extent, Mapping, PreparedLaunch, Symbol
+from wavedbg.program.toolchain import is_shipped_header
+from wavedbg.target import Space
+
+_LONGEST_INSTRUCTION = 16
+
+
+@dataclass(frozen=True)
+class Site:
+    """An address in the code, and where that is in the user's source."""
+
+    address: int
+    function: str | None
+    file: str | None
+    line: int | None
+    source: str | None
+
+    def __str__(self) -> str:
+        known = self.file is not None and self.line is not None
+        place = place_name(self.file or "", self.line or 0) if known else f"{self.address:#x}"
+        return f"{self.function} at {place}" if self.function else place
+
+
+class Image:
+    """Addresses here are those of the running kernel, not those of its file."""
+
+    def __init__(self, launch: PreparedLaunch) -> None:
+        self.launch = launch
+        self.code = launch.kernel.code
+        self.base = launch.load_address
+        self.wave_size = launch.dispatch.wave_size
+
+    def site(self, address: int, return_address: int | None = None) -> Site:
+        """Inside a library function, the place that called it, if `return_address` leads there."""
+        own = self._user_site(address, address)
+        if own is None and return_address is not None and self._follows_call(return_address):
+            own = self._user_site(address, return_address - 4)
+        function = self.function_at(address)
+        return own or Site(address, function.name if function else None, None, None, None)
+
+    def function_at(self, address: int) -> Symbol | None:
+        return self.code.symbols.function_at(address - self.base)
+
+    def functions_named(self, name: str) -> list[Symbol]:
+        """An OpenCL kernel can be two: the entry, and then its body."""
+        reachable = self.launch.kernel.functions()
+        for candidates in (reachable, self.code.symbols.functions):
+            if found := [f for f in candidates if name in (f.name, f.linkage_name)]:
+                return sorted(found, key=lambda function: function.linkage_name != name)
+        return []
+
+    def code_address(self, address: int) -> int:
+        """An address as `disasm` prints it stands for the same place in the running kernel."""
+        for candidate in (address, address + self.base):
+            if (mapping := self.mapping_at(candidate)) and mapping.executable:
+                return candidate
+        raise InputError(f"there is no code at {address:#x}")
+
+    def mapping_at(self, address: int) -> Mapping | None:
+        return next((m for m in self.launch.mappings if m.address <= address < m.end), None)
+
+    def extent_at(self, address: int) -> Extent | None:
+        """Of several that overlap, the one that starts closest."""
+        holding = (e for e in self.launch.extents if 0 <= address - e.address < max(e.size, 1))
+        return max(holding, key=lambda extent: extent.address, default=None)
+
+    def label(self, space: Space, address: int) -> str:
+        """Such as `0x10000000010 <y+16>`, or `local#0x40`."""
+        if space is not Space.GLOBAL:
+            return f"{'local' if space is Space.LDS else 'private'}#{address:#x}"
+        if function := self.function_at(address):
+            name, offset = function.name, address - self.base - function.address
+        elif extent := self.extent_at(address):
+            name, offset = extent.name, address - extent.address
+        else:
+            return f"{address:#x}"
+        return f"{address:#x} <{name}+{offset}>" if offset else f"{address:#x} <{name}>"
+
+    def instructions(self, start: int, end: int) -> list[Listed]:
+        """Those that begin from `start` and before `end`, as far as memory goes."""
+        if (mapping := self.mapping_at(start)) is None:
+            return []
+        offset = start - mapping.address
+        data = mapping.data[offset : offset + end - start + _LONGEST_INSTRUCTION].tobytes()
+        listed = instructions(data, start, self.code.arch, self.wave_size)
+        return [item for item in listed if item.address < end]
+
+    def instruction(self, address: int) -> Listed | None:
+        return next(iter(self.instructions(address, address + 1)), None)
+
+    def _user_site(self, address: int, described: int) -> Site | None:
+        for function, location, _ in self.code.debug.frames(described - self.base):
+            if location and not is_shipped_header(location.file):
+                source = source_text(self.code, location.file, location.line)
+                return Site(address, function, location.file, location.line, source)
+        return None
+
+    def _follows_call(self, address: int) -> bool:
+        call = self.instruction(address - 4)
+        return call is not None and call.text.startswith(("s_swappc_b64", "s_call_b64"))

@@ -1,0 +1,40 @@
+"""Small pieces of text that the debugger and the front ends share."""
+
+import itertools
+from collections.abc import Sequence
+
+
+def format_ranges(noun: str, numbers: Sequence[int]) -> str:
+    """Such as `lane 3` or `lanes 0-7, 16`, from numbers in rising order."""
+    ranges = []
+    for _, pairs in itertools.groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in pairs)
+        ranges.append(f"{first}-{rest[-1]}" if rest else str(first))
+    return f"{noun}{'' if len(numbers) == 1 else 's'} {', '.join(ranges)}"
+
+
+def format_count(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def format_dimensions(values: Sequence[int]) -> str:
+    return "(" + ",".join(map(str, values)) + ")"
+
+
+def format_mask(mask: int, wave_size: int) -> str:
+    return f"0x{mask:0{wave_size // 4}x}"
+
+
+def format_table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def printable(text: str) -> str:
+    """Text that cannot drive a terminal: control codes, except for line ends, become escapes."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return "".join(
+        char if char.isprintable() or char == "\n" else ascii(char)[1:-1]
+        for char in text.replace("\r\n", "\n").expandtabs()
+    )

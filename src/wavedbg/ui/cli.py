@@ -1,0 +1,64 @@
+"""The `wavedbg` command: from arguments to an exit status, and never to a traceback."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from wavedbg.errors import InputError
+from wavedbg.ui import output
+from wavedbg.ui.output import Status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    output.prepare_streams()
+    try:
+        try:
+            return _dispatch(arguments)
+        except InputError as error:
+            return _refuse(str(error), arguments)
+        except MemoryError:
+            return _refuse("there is not enough memory", arguments)
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        output.complain("interrupted")
+        return Status.INTERRUPTED
+    except BrokenPipeError:  # the reader has all that it wants
+        _abandon_stdout()
+        return Status.FINE
+    except OSError as error:
+        _abandon_stdout()
+        output.complain(str(error))
+        return Status.BAD_INPUT
+
+
+def _dispatch(arguments: list[str]) -> int:
+    # Imported here, so that Ctrl-C during start-up is handled like any other.
+    import click
+
+    from wavedbg.ui.commands import wavedbg
+
+    try:
+        with wavedbg.make_context("wavedbg", list(arguments)) as context:
+            return int(wavedbg.invoke(context))
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return Status.BAD_INPUT
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "wavedbg"
+        raise InputError(f"{error.format_message()} See '{command} --help'.") from None
+
+
+def _refuse(message: str, arguments: list[str]) -> int:
+    output.complain(message)
+    if "--json" in arguments:
+        output.emit_json({"error": message})
+    return Status.BAD_INPUT
+
+
+def _abandon_stdout() -> None:
+    """Python would otherwise fail again on flushing it at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,43 @@
+"""`wavedbg debug`"""
+
+import itertools
+import sys
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from wavedbg.errors import InputError
+from wavedbg.ui import output
+from wavedbg.ui.console import Console
+from wavedbg.ui.options import VALUE_FORMS, json_option, launch_options, make_request
+from wavedbg.ui.output import Status
+from wavedbg.ui.reports import Job, fault_record, stop_record
+
+
+@click.command(epilog=VALUE_FORMS)
+@launch_options
+@click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
+@click.option("--batch", "-batch", is_flag=True, help="Exit after the -ex commands.")
+@json_option
+def debug(commands: tuple[str, ...], batch: bool, as_json: bool, **options: Any) -> Status:
+    """Stop before a kernel's first instruction, then take commands."""
+    if as_json and not batch:
+        raise InputError("debug takes --json only with --batch")
+    request = make_request(**options)
+    job = Job.of(replace(request, opt=0) if request.opt is None else request)
+    interactive = not batch and sys.stdin is not None and sys.stdin.isatty()
+    with job.launch.debug() as session:
+        console = Console(session, job.launch.progress, quiet=as_json)
+        if not as_json:
+            output.emit(f"{job.banner()}\n{session.stop}")
+        piped = () if batch or interactive else sys.stdin or ()
+        console.run_all(itertools.chain(commands, piped))
+        if interactive:
+            console.interact()
+        if as_json:
+            ending = {"stop": stop_record(session.stop), "fault": fault_record(console.fault)}
+            output.emit_json({**job.record(), "commands": console.transcript, **ending})
+    if console.fault:
+        return Status.FAULT
+    return Status.BAD_INPUT if console.failed and not interactive else Status.FINE

@@ -1,0 +1,50 @@
+"""Running a session's commands, wherever they come from."""
+
+from collections.abc import Iterable
+
+from wavedbg.api import Fault, Session
+from wavedbg.errors import InputError
+from wavedbg.ui import output
+from wavedbg.ui.progress import Poll, progress_bar
+
+
+class Console:
+    """When `quiet`, it keeps a transcript in place of printing."""
+
+    def __init__(self, session: Session, poll: Poll, *, quiet: bool = False) -> None:
+        self.transcript: list[dict[str, str | None]] = []
+        self.fault: Fault | None = None
+        self.failed = False
+        self._session = session
+        self._poll = poll
+        self._quiet = quiet
+
+    def run_all(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self._run(line)
+            if self._session.quit_requested:
+                return
+
+    def interact(self) -> None:
+        if not self._session.quit_requested:
+            from wavedbg.ui.prompt import typed_lines  # prompt_toolkit is slow to start
+
+            self.run_all(typed_lines(self._session))
+
+    def _run(self, line: str) -> None:
+        text, error = "", None
+        try:
+            with progress_bar(self._poll):
+                text = self._session.execute(line)
+            if not self._quiet:
+                output.emit(text)
+        except InputError as refusal:
+            error = str(refusal)
+        except KeyboardInterrupt:
+            error = "interrupted"
+        self.fault = self._session.stop.fault or self.fault
+        self.failed |= error is not None
+        if self._quiet:
+            self.transcript.append({"command": line, "output": text, "error": error})
+        elif error is not None:
+            output.complain(error)

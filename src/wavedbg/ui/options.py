@@ -1,0 +1,99 @@
+"""The options that several commands share."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from wavedbg.api import Argument, Request, expand
+from wavedbg.errors import InputError
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+class _Shape(click.ParamType):  # type: ignore[type-arg]
+    name = "X[,Y[,Z]]"
+
+    def convert(self, value: str, param: Any, ctx: Any) -> tuple[int, ...]:
+        sizes = [size.strip() for size in value.split(",")]
+        if len(sizes) > 3 or not all(re.fullmatch(r"0*[1-9][0-9]{0,19}", size) for size in sizes):
+            self.fail(f"'{value}' is not one to three positive numbers, as in 16,16.", param, ctx)
+        return tuple(map(int, sizes))
+
+
+def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+file_options = _all_of(
+    click.argument("file"),
+    click.option("--kernel", metavar="K", help="A plain, demangled or template name."),
+    click.option("--arch", metavar="A", help="gfx1100 (the default for source) or gfx1201."),
+    click.option("-O", "opt", metavar="N", help="Optimisation: 0 under debug, otherwise 2."),
+    click.option("--wave-size", type=int, metavar="32|64", help="32 by default for source."),
+    click.option("-D", "defines", multiple=True, metavar="NAME[=V]", help="Define a macro."),
+    click.option("-I", "includes", multiple=True, metavar="DIR", help="Search for headers here."),
+    click.option("--cflag", "flags", multiple=True, metavar="FLAG", help="Pass a flag to clang."),
+)
+
+launch_options = _all_of(
+    file_options,
+    click.option("--groups", type=_Shape(), help="How many workgroups."),
+    click.option("--group-size", type=_Shape(), help="Work-items in each, unless the kernel says."),
+    click.option(
+        "--arg",
+        "arguments",
+        multiple=True,
+        metavar="[NAME[.FIELD]=]VALUE",
+        help="A kernel argument.",
+    ),
+    click.option("--lds", type=int, metavar="BYTES", help="Dynamic LDS for each workgroup."),
+    click.option("--device", metavar="D", help="soft, the software GPU."),
+    click.option("--spec", multiple=True, hidden=True),
+)
+
+VALUE_FORMS = """\b
+VALUE is one of:
+  2.5  f16:1.5  null          a number, a typed number, a null pointer
+  FILE.npy[:bf16]  raw:FILE   a buffer from a file
+  zeros:f32:1024              a new buffer; also empty, arange, random:f16:128x64
+  NAME+BYTES                  a pointer into another argument
+  local:BYTES                 LDS for a `local` pointer"""
+
+
+def words_options(command: _Command) -> _Command:
+    return _all_of(
+        click.option(
+            "--arch", default="gfx1201", metavar="A", help="gfx1201 (default) or gfx1100."
+        ),
+        click.option("--wave-size", type=click.Choice([32, 64]), default=32, help="32 by default."),
+        json_option,
+    )(command)
+
+
+def make_request(
+    file: str,
+    includes: tuple[str, ...],
+    arguments: tuple[str, ...] = (),
+    spec: tuple[str, ...] = (),
+    **settings: Any,
+) -> Request:
+    """From the values of `file_options` or `launch_options`."""
+    if spec:
+        raise InputError("--spec is for GLSL and SPIR-V shaders, which are not supported")
+    given = Request(
+        file=Path(file),
+        includes=tuple(map(Path, includes)),
+        arguments=(tuple(map(Argument.parse, arguments)),),
+        **settings,
+    )
+    return expand(given)

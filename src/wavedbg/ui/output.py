@@ -1,0 +1,72 @@
+"""Everything that reaches the screen. Users' text stays text; only we add colour."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import TextIO
+
+from wavedbg.text import printable
+
+
+class Status(IntEnum):
+    FINE = 0
+    FAULT = 1
+    BAD_INPUT = 2
+    INTERRUPTED = 130
+
+
+_STYLES = {
+    "bad": (r"^(?:Fault \([\w-]+\)|wavedbg:)", "1;31"),
+    "stop": (r"^(?:Breakpoint \d+|Interrupted)|^=>|^\$\d+", "1"),
+    "source": (r"^\d+ {2}.*", "0"),  # left alone, whatever it holds
+    "place": (r"(?<!\S)[^\s:]+\.[A-Za-z+]+:\d+", "32"),
+    "identity": (r"workgroup \([\d,]+\), wave \d+, EXEC 0x[0-9a-f]+", "2"),
+    "address": (r"0x[0-9a-f]+(?= <|:)", "34"),
+}
+_STYLED = re.compile(
+    "|".join(f"(?P<{name}>{pattern})" for name, (pattern, _) in _STYLES.items()), re.MULTILINE
+)
+
+
+def prepare_streams() -> None:
+    """A file name or source line in another encoding must not end the program."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def emit(text: str) -> None:
+    if text:
+        emit_lines([text])
+        sys.stdout.flush()
+
+
+def emit_lines(lines: Iterable[str]) -> None:
+    _write(lines, sys.stdout)
+
+
+def emit_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def warn(text: str) -> None:
+    sys.stdout.flush()
+    _write([text], sys.stderr)
+
+
+def complain(message: str) -> None:
+    _write([f"wavedbg: {message}"], sys.stderr)
+
+
+def _write(lines: Iterable[str], stream: TextIO) -> None:
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
+    for line in map(printable, lines):
+        stream.write((_STYLED.sub(_colour, line) if coloured else line) + "\n")
+
+
+def _colour(match: re.Match[str]) -> str:
+    return f"\x1b[{_STYLES[match.lastgroup or ''][1]}m{match[0]}\x1b[0m"

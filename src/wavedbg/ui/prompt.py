@@ -1,0 +1,63 @@
+"""The prompt on a terminal, with history and completion."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import platformdirs
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory
+from prompt_toolkit.shortcuts import CompleteStyle
+
+from wavedbg.api import Session
+
+
+def typed_lines(session: Session) -> Iterator[str]:
+    """Until Ctrl-D. Ctrl-C drops the line being typed."""
+    # Asking where the cursor is only serves menus, and stalls a terminal that does not answer.
+    os.environ.setdefault("PROMPT_TOOLKIT_NO_CPR", "1")
+    prompt: PromptSession[str] = PromptSession(
+        [("bold", "(wavedbg) ")],
+        history=_History(_history_file()),
+        completer=_Completer(session),
+        complete_style=CompleteStyle.READLINE_LIKE,
+    )
+    while True:
+        try:
+            yield from prompt.prompt().splitlines() or [""]  # a paste may hold several lines
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+
+
+def _history_file() -> Path:
+    chosen = os.environ.get("WAVEDBG_HISTORY")
+    return Path(chosen) if chosen else platformdirs.user_state_path("wavedbg") / "history"
+
+
+class _History(FileHistory):
+    """A history that cannot be kept on disk still works within the session."""
+
+    def load_history_strings(self) -> Iterable[str]:
+        try:
+            return super().load_history_strings()
+        except OSError:
+            return []
+
+    def store_string(self, string: str) -> None:
+        with contextlib.suppress(OSError):
+            Path(os.fsdecode(self.filename)).parent.mkdir(parents=True, exist_ok=True)
+            super().store_string(string)
+
+
+class _Completer(Completer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def get_completions(self, document: Document, _: CompleteEvent) -> Iterator[Completion]:
+        word, choices = self._session.complete(document.text_before_cursor)
+        return (Completion(choice, -len(word)) for choice in choices)
