@@ -10,12 +10,12 @@ from wavedbg.program import prepare
 from wavedbg.target.events import BreakpointHit, Finished
 
 SOURCE = """\
-float bend(float x) {
-    return floor(x) * x;  // bend
+int bend(int x) {
+    return (x >> 3) ^ x;  // bend
 }
-kernel void k(global float *x, global float *y, int n, int zero) {
+kernel void k(global int *x, global int *y, int n, int zero) {
     int i = get_global_id(0);  // index
-    float sum = y[i];
+    int sum = y[i];
     for (int j = 0; j < n; j++) {  // outer
         sum += x[i + j] * n;  // sum
         for (int m = 0; m < n; m++)  // inner
@@ -29,7 +29,7 @@ kernel void k(global float *x, global float *y, int n, int zero) {
         y[j + i] = x[j * 3] * 2;  // remainder
     if (zero)
         x[9] = sum;  // never
-    y[i + 1] = x[i] > 0 ? x[1] / sum : y[n] * sum;  // choice
+    y[i + 1] = x[i] > 0 ? x[1] - sum : y[n] * sum;  // choice
     y[i + 2] = bend(y[0]);  // last
 }
 """
@@ -39,7 +39,6 @@ PASSES = {
     "// index": 1,
     "// outer": 1,
     "// sum": N,
-    "// inner": N,
     "// nested": N * N,
     "// unrolled": 4,
     "// remainder": N,
@@ -56,7 +55,7 @@ def kernel(request, tmp_path):
 
 
 def stops(kernel, addresses):
-    x, y = np.ones((2, 64), np.float32)
+    x, y = np.ones((2, 64), np.int32)
     launch = prepare(kernel, dict(enumerate((x, y, N, 0))), 1, 1)
     count = 0
     with started(launch) as execution:
@@ -73,6 +72,8 @@ def test_lines(kernel):
         return stops(kernel, found.addresses)
 
     assert {marker: count(marker) for marker in PASSES} == PASSES
+    # Optimised, all that is left of the inner `for` is the test at the end of each round.
+    assert count("// inner") == (N if kernel.scratch_size else N * N)
 
 
 def test_functions(kernel):

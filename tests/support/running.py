@@ -11,7 +11,8 @@ def run(kernel, *values, groups=1, group_size=1, lds=0):
     """Run to the end on the software GPU, leaving the results in the arrays."""
     launch = program.prepare(kernel, dict(enumerate(values)), groups, group_size, lds)
     with started(launch) as execution:
-        assert execution.resume() == Finished()
+        event = execution.resume()
+    assert event == Finished(), event
 
 
 def started(launch):

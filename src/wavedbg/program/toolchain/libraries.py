@@ -11,17 +11,17 @@ from pathlib import Path
 from wavedbg import cache
 from wavedbg.errors import InputError
 from wavedbg.program.toolchain import zig
-from wavedbg.program.toolchain.languages import Language
+from wavedbg.program.toolchain.languages import HEADERS, Language
 from wavedbg.program.toolchain.store import stamp
 
 _OVERRIDE = "WAVEDBG_DEVICE_LIBS"
 _LIBCLC = "amdgcn-amd-amdhsa.bc"
-_OLDEST_LIBCLC = 22  # the first whose work-item functions are known to fit this launch ABI
+_OLDEST_LIBCLC = 22  # older ones are untested
 _SYSTEM_PREFIXES = ("/opt/rocm", "/usr")
 _ROCM_FOLDERS = ("amdgcn/bitcode", "lib/amdgcn/bitcode", "lib/x86_64-linux-gnu/amdgcn/bitcode")
 _LIBCLC_FOLDERS = ("lib/clc", "lib64/clc", "share/clc")
 
-# A library that is too new cannot be read, and one that is too old lacks this GPU or this ABI.
+# A library that is too new cannot be read, and one that is too old lacks this GPU.
 _PROBE = b"""
 unsigned long __attribute__((overloadable)) get_global_id(unsigned);
 float __attribute__((overloadable)) sin(float);
@@ -44,9 +44,13 @@ class Library:
         return any(file.name == _LIBCLC for file in self.files)
 
     def flags_for(self, language: Language) -> tuple[str, ...]:
-        if self.files and language is Language.OPENCL:
-            return (*self.flags, "-Xclang", "-fdeclare-opencl-builtins")
-        return self.flags
+        if not self.files or language is not Language.OPENCL:
+            return self.flags
+        flags = (*self.flags, "-Xclang", "-fdeclare-opencl-builtins")
+        # libclc looks for the global offset where Mesa puts it and HSA has the group counts,
+        # so its `get_global_id` is wrong here. Our definitions take the place of its own.
+        ours = ("-include", str(HEADERS / "opencl" / "work_item.h"))
+        return (*flags, *ours) if self.is_libclc else flags
 
     def identity(self) -> str:
         return cache.digest(*self.flags, *map(stamp, self.files))
@@ -100,9 +104,8 @@ def _libclc_libraries(folders: list[Path]) -> Iterator[Library]:
     for file in (folder / _LIBCLC for folder in folders):
         if os.access(file, os.R_OK):
             link = ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(file))
-            yield Library(
-                f"libclc in {file.parent}", ("-nogpulib", *link, "-DWAVEDBG_LIBCLC"), (file,)
-            )
+            flags = ("-nogpulib", *link, "-DWAVEDBG_LIBCLC")
+            yield Library(f"libclc in {file.parent}", flags, (file,))
 
 
 def _usable(library: Library) -> bool:

@@ -1,0 +1,95 @@
+"""ROCm's device libraries are conda-forge's 6.4.3, in the prefix that WAVEDBG_TEST_ROCM names."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.programs import load_source, run_tool, write
+from tests.support.running import run
+from wavedbg.errors import InputError
+from wavedbg.isa import Arch
+from wavedbg.program.toolchain import libraries
+
+ROCM = Path(os.environ.get("WAVEDBG_TEST_ROCM", Path.home() / ".cache/wavedbg-tests/rocm"))
+BITCODE = ROCM / "lib/amdgcn/bitcode"
+LIBCLC = Path("/usr/lib/clc")
+
+OPENCL = """kernel void k(global uint *out) {
+    size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+    out[i] = get_group_id(1) * 1000 + get_num_groups(0) * 100 + get_local_size(1) * 10
+        + get_work_dim() + get_global_offset(0) + (get_local_id(0) << 16);
+}"""
+HIP = "#include <hip/hip_runtime.h>\n__global__ void k(float *x) { *x = expf(*x); }"
+
+
+@pytest.fixture
+def search(monkeypatch):
+    """Let the search run, over /usr and nothing else that happens to be installed."""
+    for name in ("WAVEDBG_DEVICE_LIBS", "ROCM_PATH", "HIP_DEVICE_LIB_PATH", "CONDA_PREFIX"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(libraries, "_SYSTEM_PREFIXES", ("/usr",))
+    assert BITCODE.is_dir(), f"rocm-device-libs is not installed in {ROCM}"
+    return monkeypatch
+
+
+@pytest.mark.parametrize(
+    ("arch", "wave_size", "opt"), [(Arch.GFX1100, 64, 0), (Arch.GFX1201, 32, 2)]
+)
+@pytest.mark.parametrize(
+    ("folder", "name"), [(ROCM, "ROCm"), (LIBCLC, "libclc")], ids=["rocm", "clc"]
+)
+def test_libraries_read_our_launch(tmp_path, monkeypatch, folder, name, arch, wave_size, opt):
+    monkeypatch.setenv("WAVEDBG_DEVICE_LIBS", str(folder))
+    program = load_source(tmp_path, "a.cl", OPENCL, arch=arch, wave_size=wave_size, opt=opt)
+    assert name in program.compiler
+    out = np.zeros((2 * 5, 3 * 4), np.uint32)
+    run(program.kernel(), out, groups=(3, 2), group_size=(4, 5))
+    y, x = np.indices(out.shape)
+    np.testing.assert_array_equal(out, y // 5 * 1000 + 352 + (x % 4 << 16))
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("ROCM_PATH", ROCM), ("CONDA_PREFIX", ROCM), ("HIP_DEVICE_LIB_PATH", BITCODE)],
+    ids=["rocm", "conda", "hip"],
+)
+def test_rocm_is_found_and_preferred(tmp_path, search, variable, value):
+    search.setenv(variable, str(value))
+    assert load_source(tmp_path, "a.cl", OPENCL).compiler.endswith(f"libraries in {BITCODE}")
+
+
+def test_hip_uses_rocm_and_never_libclc(tmp_path, search):
+    assert "wavedbg's device headers" in load_source(tmp_path, "a.hip", HIP).compiler
+    search.setenv("ROCM_PATH", str(ROCM))
+    assert "ROCm" in load_source(tmp_path, "a.hip", HIP).compiler
+
+
+@pytest.mark.parametrize("flaw", ["too old", "unreadable"])
+def test_an_unusable_library_is_passed_over(tmp_path, search, flaw):
+    folder = shutil.copytree(BITCODE, tmp_path / "bitcode")
+    if flaw == "too old":
+        (folder / "oclc_isa_version_1201.bc").unlink()
+    else:
+        (folder / "ocml.bc").write_bytes(b"BC\xc0\xde from the future")
+    search.setenv("HIP_DEVICE_LIB_PATH", str(folder))
+    assert "libclc" in load_source(tmp_path, "a.cl", OPENCL).compiler
+    search.setenv("WAVEDBG_DEVICE_LIBS", str(folder))
+    with pytest.raises(InputError, match="no usable device library"):
+        load_source(tmp_path, "a.cl", OPENCL)
+
+
+def test_the_headers_make_up_for_a_function_that_a_library_lacks(tmp_path, search):
+    sparse = """
+        unsigned long __attribute__((overloadable)) get_global_id(unsigned axis) { return 0; }
+        float __attribute__((overloadable)) sin(float x) { return x; }"""
+    library = write(tmp_path, "lib/clc/amdgcn-amd-amdhsa.bc", "")
+    flags = ("--target=amdgcn-amd-amdhsa", "-nogpulib", "-cl-no-stdinc", "-c", "-emit-llvm")
+    run_tool("clang-22", *flags, write(tmp_path, "sparse.cl", sparse), "-o", library)
+    search.setenv("CONDA_PREFIX", str(tmp_path))
+    enough = "kernel void k(global float *x) { *x = sin(*x); }"
+    assert load_source(tmp_path, "a.cl", enough).compiler.endswith(str(library.parent))
+    more = enough.replace("sin", "cos")
+    assert "wavedbg's device headers" in load_source(tmp_path, "a.cl", more).compiler
