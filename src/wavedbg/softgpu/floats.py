@@ -34,8 +34,9 @@ class Float:
         self.bits = UNSIGNED[self.width](bits)
 
     @classmethod
-    def power_of_two(cls, exponent: int) -> Self:
-        return cls((cls.format.bias + exponent) << cls.format.fraction_bits)
+    def power_of_two(cls, exponent: Integer | int) -> Self:
+        """For the exponent of a normal number."""
+        return cls(UNSIGNED[cls.width](exponent + cls.format.bias) << cls.format.fraction_bits)
 
     @classmethod
     def default_nan(cls) -> Self:
@@ -170,10 +171,11 @@ class Float:
 
         return self._arithmetic(a * b, as_fma, self, other)
 
-    def fma(self, factor: Self, addend: Self) -> Self:
+    def fma(self, factor: Self, addend: Self, *, flush: bool = True) -> Self:
+        """Without `flush`, denormal inputs are kept whatever the mode."""
         # A binary32 sum would round twice; a binary64 sum of 16-bit floats cannot land on a tie.
         working = Double if self.width < 32 else self.host
-        a, b, c = working(self.real), working(factor.real), working(addend.real)
+        a, b, c = (working(x.real if flush else x.exact) for x in (self, factor, addend))
         return self._arithmetic(a.fma(b, c), lambda: (a, b, c), self, factor, addend)
 
     def _arithmetic(
