@@ -34,13 +34,14 @@ HIP = """\
 #include <hip/hip_runtime.h>
 __device__ int counter = 40;
 __device__ int zeros[100];
+__managed__ int managed = 6;
 __constant__ int table[4] = {1, 2, 3, 4};
 __device__ const int *entry = &table[2];
 __device__ __noinline__ int twice(int x) { return 2 * x; }
 __device__ int (*action)(int) = twice;
 __global__ void globals(int *out) {
     out[0] = ++counter;
-    out[1] = zeros[99];
+    out[1] = zeros[99] + managed++;
     out[2] = *entry;
     out[3] = action(21);
 }
@@ -107,7 +108,7 @@ def test_globals_are_relocated_and_start_afresh(hip):
     kernel, out = hip("globals"), np.full(4, -1, np.int32)
     for _ in range(2):
         run(kernel, out)
-        assert out.tolist() == [41, 0, 3, 42]
+        assert out.tolist() == [41, 6, 3, 42]
     extents = prepare(kernel, {"out": out}, 1, 1).extents
     sizes = {extent.name: extent.size for extent in extents if extent.kind == "variable"}
     assert (

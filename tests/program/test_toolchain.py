@@ -132,6 +132,15 @@ class TestTemplates:
 
 
 class TestAssembly:
+    @pytest.mark.parametrize("arch", Arch)
+    def test_byte_order_mark_crlf_and_register_halves(self, tmp_path, arch):
+        target = f'\ufeff.amdgcn_target "amdgcn-amd-amdhsa--{arch}"'
+        text = assembly("v_mov_b16 v0.h, v1.l ; it's a half\ns_endpgm", before=target)
+        kernel = load_source(tmp_path, "a.s", text.replace("\n", "\r\n")).kernel()
+        place = kernel.code.debug.location(kernel.entry)
+        assert (kernel.code.arch, place.file) == (arch, str(tmp_path / "a.s"))
+        assert place.line == line_of(text, "v0.h")
+
     def test_takes_target_and_wave_size_from_the_file(self, tmp_path):
         target = '.amdgcn_target "amdgcn-amd-amdhsa--gfx1201"'
         text = assembly("v_cmp_eq_u32 vcc, 0, v0\ns_endpgm", ".amdhsa_wavefront_size32 0", target)
@@ -183,6 +192,7 @@ class TestErrors:
             ({"wave_size": 16}, "32 or 64"),
             ({"defines": [""]}, "needs a name"),
             ({"flags": ["--no-such-flag"]}, "no-such-flag"),
+            ({"flags": ["-mcode-object-version=4"]}, "v5 or v6"),
             ({"flags": ["-E"]}, "no object file"),
             ({"flags": ["a\0b"]}, "null byte"),
         ],

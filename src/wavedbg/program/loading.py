@@ -8,7 +8,7 @@ from wavedbg.program.codeobject import CodeObject, identify
 from wavedbg.program.containers import elf
 from wavedbg.program.containers.extraction import extract
 from wavedbg.program.kernel import Kernel, kernels_of
-from wavedbg.program.toolchain import Options
+from wavedbg.program.toolchain import Language, Options
 
 _MOST_LISTED = 12
 
@@ -29,6 +29,7 @@ class Program:
         self.compiler = compiler  # with its device library; None unless we compiled the file
         self.arch = code_objects[0].arch
         self.kernels = [kernel for code in code_objects for kernel in kernels_of(code)]
+        self._language = toolchain.language_of(path)
 
     def kernel(self, name: str | None = None) -> Kernel:
         """By plain, demangled, mangled or template name. With one kernel, no name is needed."""
@@ -42,7 +43,7 @@ class Program:
             raise InputError(
                 f"{self.path} has {len(distinct)} kernels{fitting}; name one of {_listed(distinct)}"
             )
-        if name is not None and "<" in name and toolchain.has_templates(self.path):
+        if name is not None and "<" in name and self._language is Language.HIP:
             return self._instantiate(name)
         raise InputError(self._no_such_kernel(name))
 
@@ -70,7 +71,9 @@ class Program:
         message = f"{self.path} has no kernel" + ("" if name is None else f" {name!r}")
         if self.kernels:
             message += f"; it has {_listed(self.kernels)}"
-        if toolchain.has_templates(self.path):
+        elif self._language is Language.ASSEMBLY:
+            message += "; a kernel needs an .amdhsa_kernel block"
+        if self._language is Language.HIP:
             message += f"; name a template with its arguments, like '{name or 'scale'}<float>'"
         return message
 

@@ -12,6 +12,8 @@ from wavedbg.program.containers import elf
 from wavedbg.program.descriptor import DESCRIPTOR_SUFFIX
 from wavedbg.program.dispatch import Extent, Mapping
 
+_MANAGED_SUFFIX = ".managed"
+
 _NONE, _RELATIVE64 = 0, 13
 # By type: the bytes written, and their value given the target and the place.
 _RELOCATIONS: dict[int, tuple[int, Callable[[int, int], int]]] = {
@@ -39,6 +41,11 @@ def load_segments(code: CodeObject, base: int) -> list[Mapping]:
     for relocation in code.elf.dynamic_relocations():
         if relocation.type != _NONE:
             _relocate(relocation, mappings, base)
+    # Code reaches a `__managed__` variable through a pointer that the runtime sets.
+    for storage in code.symbols:
+        name = storage.linkage_name.removesuffix(_MANAGED_SUFFIX)
+        if name != storage.linkage_name and (pointer := code.symbols.get(name)):
+            _write(mappings, base + pointer.address, base + storage.address, 8)
     return mappings
 
 
@@ -59,11 +66,15 @@ def _relocate(relocation: elf.Relocation, mappings: list[Mapping], base: int) ->
     size, formula = _RELOCATIONS[relocation.type]
     place = base + relocation.address
     origin = base if relocation.type == _RELATIVE64 else _resolve(relocation.symbol, base)
-    value = formula(origin + relocation.addend, place) % (1 << 8 * size)
+    _write(mappings, place, formula(origin + relocation.addend, place), size)
+
+
+def _write(mappings: list[Mapping], place: int, value: int, size: int) -> None:
     for mapping in mappings:
         if mapping.address <= place <= mapping.end - size:
             offset = place - mapping.address
-            mapping.data[offset : offset + size] = list(value.to_bytes(size, "little"))
+            data = (value % (1 << 8 * size)).to_bytes(size, "little")
+            mapping.data[offset : offset + size] = list(data)
             return
     raise InputError("the code object is damaged: a relocation lies outside its segments")
 

@@ -1,6 +1,7 @@
 """The source languages, and the flags that each needs."""
 
 import re
+from codecs import BOM_UTF8
 from enum import Enum
 from pathlib import Path
 
@@ -66,8 +67,9 @@ _HOST_DEFINES = (
     ),
 )
 
-_TARGET_DIRECTIVE = re.compile(rb'^\s*\.amdgcn_target\s+"([^"\n]*)"', re.MULTILINE)
-_WAVE64_DIRECTIVE = re.compile(rb"^[ \t]*\.amdhsa_wavefront_size32\s+0\b", re.MULTILINE)
+_TARGET_DIRECTIVE = re.compile(rb'^[ \t]*\.amdgcn_target\s+"([^"\n]*)"', re.MULTILINE)
+_WAVE32_DIRECTIVE = re.compile(rb"^[ \t]*\.amdhsa_wavefront_size32\s+([01])\b", re.MULTILINE)
+_HALF_REGISTER = re.compile(rb"\bv\d+\.[lh]\b")
 
 
 def language_of(path: Path) -> Language | None:
@@ -78,10 +80,6 @@ def is_source(path: Path) -> bool:
     return language_of(path) is not None
 
 
-def has_templates(path: Path) -> bool:
-    return language_of(path) is Language.HIP
-
-
 def is_shipped_header(file: str) -> bool:
     """Whether a file comes with wavedbg, ziglang or ROCm, and so is not the user's."""
     from_rocm = "/include/hip/amd_detail/" in file or "/include/__clang_" in file
@@ -90,6 +88,8 @@ def is_shipped_header(file: str) -> bool:
 
 def compiled_flags(language: Language, options: Options) -> list[str]:
     """For OpenCL C and HIP."""
+    if "-mcode-object-version=4" in options.flags:
+        raise InputError("the device headers need the hidden arguments of code object v5 or v6")
     arch, wave_size = options.arch or Arch.GFX1100, options.wave_size or 32
     flags = ["-x", language.value, f"-O{options.opt}", *_wave_flags(wave_size)]
     if language is Language.OPENCL:
@@ -116,23 +116,34 @@ def compiled_flags(language: Language, options: Options) -> list[str]:
 
 def assembly_flags(path: Path, source: bytes, options: Options) -> list[str]:
     """What the options leave open, the file's own directives decide."""
-    processor: str = options.arch or Arch.GFX1100
-    if directive := _TARGET_DIRECTIVE.search(source):
-        stated = targets.processor_in(directive[1].decode(errors="replace")) or processor
-        if stated not in targets.ARCH_OF_PROCESSOR:
-            raise InputError(f"{path}: written for {stated}; {targets.SUPPORTED}")
-        if options.arch not in (None, targets.ARCH_OF_PROCESSOR[stated]):
-            raise InputError(f"{path}: written for {stated}, not {options.arch}")
-        processor = stated
-    wave_size = 64 if _WAVE64_DIRECTIVE.search(source) else options.wave_size or 32
-    preprocessed = path.suffix == ".S"
+    # Only the preprocessor passes over a byte order mark.
+    preprocessed = path.suffix == ".S" or source.startswith(BOM_UTF8)
+    source = source.removeprefix(BOM_UTF8)
+    wave_size = options.wave_size or 32
+    if directive := _WAVE32_DIRECTIVE.search(source):
+        wave_size = 32 if directive[1] == b"1" else 64
+    # Listings name 16-bit halves, as in v0.h, which the assembler for gfx12 takes only on request.
+    halves = ("-Xclangas", "-target-feature", "-Xclangas", "+real-true16")
     return [
         *("-x", Language.ASSEMBLY.value if preprocessed else "assembler"),
-        *_device_flags(processor),
+        *_device_flags(_assembly_processor(path, source, options.arch)),
         *_wave_flags(wave_size),
+        *(halves if _HALF_REGISTER.search(source) else ()),
         *(() if preprocessed else map(_assembler_symbol, options.defines)),
         f"-I{path.absolute().parent}",  # `.include` does not look beside the file by itself
     ]
+
+
+def _assembly_processor(path: Path, source: bytes, arch: Arch | None) -> str:
+    directive = _TARGET_DIRECTIVE.search(source)
+    stated = targets.processor_in(directive[1].decode(errors="replace")) if directive else None
+    if stated is None:
+        return arch or Arch.GFX1100
+    if stated not in targets.ARCH_OF_PROCESSOR:
+        raise InputError(f"{path}: written for {stated}; {targets.SUPPORTED}")
+    if arch not in (None, targets.ARCH_OF_PROCESSOR[stated]):
+        raise InputError(f"{path}: written for {stated}, not {arch}")
+    return stated
 
 
 def _assembler_symbol(define: str) -> str:
