@@ -12,7 +12,7 @@ from .hypotheses import Hypotheses, Values, Variant
 from .inquiry import Inquiry
 
 LITERAL = 0x12345678
-_DUAL_MOV = 8  # the other half, while one half of a dual instruction is investigated
+_DUAL_MOV = 8
 _SUFFIX = re.compile(r"(_e32|_e64)?(_dpp)?$")
 _WORD = re.compile(r"(?:\(.*?\)|\[(?:\[.*?\]|.)*?\]|\S)+")
 
@@ -94,10 +94,7 @@ class Subject:
         return bits
 
     def find_base(self, hypotheses: Hypotheses) -> Inquiry[bool]:
-        bits = self.format.match
-        if self.format in (DUAL_X, DUAL_Y):
-            bits = DUAL_X.opcode.put(DUAL_Y.opcode.put(bits, _DUAL_MOV), _DUAL_MOV)
-        bits = self.literal.put(self.format.opcode.put(bits, self.opcode), LITERAL)
+        bits = self.literal.put(blank(self.format, self.opcode), LITERAL)
         seeds = (
             {**seed, **self.variant.seed, **self.variant.selectors} for seed in hypotheses.seeds
         )
@@ -138,6 +135,14 @@ class Subject:
     def _own_part(self, text: str | None) -> str:
         halves = (text or "").split(" :: ")
         return halves[-1] if self.format is DUAL_Y else halves[0]
+
+
+def blank(format: Format, opcode: int) -> int:
+    """An opcode with every other field zero. Half of a dual instruction is paired with a move."""
+    bits = format.match
+    if format in (DUAL_X, DUAL_Y):
+        bits = DUAL_X.opcode.put(DUAL_Y.opcode.put(bits, _DUAL_MOV), _DUAL_MOV)
+    return format.opcode.put(bits, opcode)
 
 
 def split(text: str) -> list[str]:

@@ -88,6 +88,8 @@ def decode(code: Code, offset: int, arch: Arch, wave_size: int) -> Instruction:
     This is stricter than a listing, which follows LLVM in printing a few things that the target
     cannot run, such as `v[255:256]`.
     """
+    if not 0 <= offset < len(code):
+        raise DecodeError(0, f"cut short: offset {offset} is outside the code")
     form, bits, _ = _decoder(arch, wave_size).read(code, offset)
     try:
         return form.instruction(bits)

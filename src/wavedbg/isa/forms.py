@@ -72,15 +72,15 @@ class Form:
         self.format = format
         self.mask = spec.mask
         self.match = spec.match
-        self._size = spec.size
+        self.spec = spec
         self._mnemonic = name + spec.suffix
         tokens = spec.syntax.split()
-        self._pieces = [vocabulary.piece(token.rstrip(","), format, spec.size) for token in tokens]
+        self.pieces = [vocabulary.piece(token.rstrip(","), format, spec.size) for token in tokens]
         self._printers = [
             (vocabulary.printer(piece, token.endswith(",")), piece.mask)
-            for piece, token in zip(self._pieces, tokens, strict=True)
+            for piece, token in zip(self.pieces, tokens, strict=True)
         ]
-        operands = [piece for piece in self._pieces if isinstance(piece, OperandPiece)]
+        operands = [piece for piece in self.pieces if isinstance(piece, OperandPiece)]
         self._literal_tests = [
             (operand.field.mask, operand.field.put(0, LITERAL_CODE))
             for operand in operands
@@ -91,8 +91,8 @@ class Form:
     def size(self, bits: int) -> int:
         for mask, match in self._literal_tests:
             if bits & mask == match:
-                return self._size + 4
-        return self._size
+                return self.spec.size + 4
+        return self.spec.size
 
     def text(self, bits: int) -> str:
         return self._mnemonic + "".join([printer(bits & mask) for printer, mask in self._printers])
@@ -105,7 +105,7 @@ class Form:
         modifiers = bits & ~self._operand_bits
         fields = self.format.fields
         record = Record({}, {name: fields[name].get(modifiers) for name in self.format.always})
-        for piece in self._pieces:
+        for piece in self.pieces:
             piece.record(bits, record)
         return Instruction(self.name, self.format.name, self.size(bits), *record, text=text)
 

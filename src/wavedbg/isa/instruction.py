@@ -45,6 +45,7 @@ class Operand(NamedTuple):
     high: bool = False  # a 16-bit operand that is bits 31:16, whether by `.h` or by op_sel
     neg: bool = False
     abs: bool = False
+    half: bool = False  # a VGPR that the text writes with `.l` or `.h`
 
 
 class Instruction(NamedTuple):

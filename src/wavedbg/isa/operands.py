@@ -79,7 +79,7 @@ class OperandClass:
     def operand(self, code: int, literal: int) -> Operand:
         """What an accepted code means. Refuses registers that LLVM prints but that cannot be."""
         if code >= FIRST_VGPR:
-            return vector_operand(code - FIRST_VGPR, self.dwords)
+            return vector_operand(code - FIRST_VGPR, self.dwords, self.half)
         if (code in _SGPRS or code in _TTMPS) and code % self._alignment:
             raise BadOperand(f"{self.dwords} scalar registers cannot begin at code {code}")
         if code in _NAMES and "vgpr" in self.accepts and "sgpr" not in self.accepts:
@@ -110,7 +110,7 @@ def register_text(prefix: str, first: int, dwords: int) -> str:
     return f"{prefix}{first}" if dwords == 1 else f"{prefix}[{first}:{first + dwords - 1}]"
 
 
-def vector_operand(first: int, dwords: int) -> Operand:
+def vector_operand(first: int, dwords: int, half: bool = False) -> Operand:
     if first + dwords > VGPR_COUNT:
         raise BadOperand(f"there is no {register_text('v', first, dwords)}")
-    return Operand(Kind.VECTOR, first, dwords)
+    return Operand(Kind.VECTOR, first, dwords, half=half)

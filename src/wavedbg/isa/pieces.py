@@ -70,7 +70,7 @@ class OperandPiece(Piece):
         source, _, rest = rest.partition(":")
         class_name, *options = rest.split("/")
         self.operand_class = classes[class_name]
-        self._hidden = "hidden" in options
+        self.hidden = "hidden" in options
         self._packed = format.packed
         positions = dict(option.split("@") for option in options if "@" in option)
         self._high, self._neg, self._sext, both, left, right = (
@@ -91,7 +91,7 @@ class OperandPiece(Piece):
         return "literal" in self.operand_class.accepts
 
     def text(self, bits: int) -> str:
-        if self._hidden:
+        if self.hidden:
             return ""
         code, high = self._select(bits)
         text = self.operand_class.text(code, self._literal.get(bits), high)
