@@ -150,7 +150,7 @@ def _place(slot: Slot, operand: Operand, parameter: Parameter, *, is_result: boo
         slot.constant = _constant(operand, parameter.element or parameter.kind)
 
     width = getattr(parameter.kind, "width", 32)
-    if operand.high and width != 16 and not is_result:
+    if operand.high and width != 16 and not is_result and parameter.kind is not Register:
         raise UnsupportedError(f"op_sel on its {parameter.role} is not supported")
     sign = 0x8000_8000 if parameter.kind is Pair else 1 << (min(width, 32) - 1)
     slot.keep = ~sign if operand.abs else -1

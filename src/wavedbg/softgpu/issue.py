@@ -60,11 +60,11 @@ class _Issue:
         shape, slot = self._places[parameter.role]
         kind = parameter.kind
         if kind is Register:
-            if self._routing and parameter.role == "src0":
-                raise UnsupportedError(f"{self._name} is not supported with DPP")
             is_vector = shape.file is File.VECTOR
             index = U32(slot.vector if is_vector else slot.scalar)
-            return Register(self._wave, is_vector, index, shape.dwords)
+            return Register(
+                self._wave, is_vector, index, shape.dwords, U32(slot.shift), self._routing
+            )
 
         dwords = Dwords(self._dword(shape, slot, number) for number in range(shape.dwords))
         if kind is Dwords:

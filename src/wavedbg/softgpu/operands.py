@@ -1,9 +1,9 @@
 """What an instruction's meaning can take and give, beside integers and floats."""
 
-from dataclasses import dataclass, replace
-from typing import Generic, Self, TypeVar
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from wavedbg.isa import Scalar
+from wavedbg.softgpu.dpp import Routing
 from wavedbg.softgpu.floats import Float
 from wavedbg.softgpu.jit import U16, U32, U64, Bool, Integer
 from wavedbg.softgpu.wave import Wave
@@ -36,26 +36,26 @@ class Register:
     is_vector: bool
     index: U32
     dwords: int
+    shift: U32  # to the half that a 16-bit operand uses
+    routing: Routing | None  # under DPP
+
+    @property
+    def enabled(self) -> Bool:
+        return self.routing.written if self.routing else self.wave.active
 
     def read(self, dword: int = 0) -> U32:
-        """Every lane, active or not."""
+        """Every lane, active or not. Under DPP, only the first source may be read this way."""
         index = self.index + dword
-        return self.wave.vector(index) if self.is_vector else self.wave.scalar(U32, index)
+        value = self.wave.vector(index) if self.is_vector else self.wave.scalar(U32, index)
+        return self.routing.fetch(value) if self.routing else value
 
     def write(self, value: U32, dword: int = 0, lanes: Bool | None = None) -> None:
-        """A VGPR is written in the active lanes, unless others are given."""
+        """A VGPR is written in the lanes that EXEC and DPP enable, unless others are given."""
         index = self.index + dword
         if self.is_vector:
-            self.wave.set_vector(index, value, self.wave.active if lanes is None else lanes)
+            self.wave.set_vector(index, value, self.enabled if lanes is None else lanes)
         else:
             self.wave.set_scalar(index, value)
-
-    def moved(self, distance: U32) -> Self:
-        """The register some places further on, for relative addressing."""
-        count = self.wave.machine.vgpr_count if self.is_vector else U32(Scalar.VCC_LO)
-        inside = U64(self.index) + U64(distance) + self.dwords <= U64(count)
-        self.wave.require(inside, "relative addressing leaves the wave's registers")
-        return replace(self, index=(self.index + distance).where(inside, 0))
 
 
 def bits_of(number: Number) -> Integer:

@@ -12,6 +12,7 @@ from wavedbg.softgpu.wave import Wave
 
 _ALWAYS = Bool(True)
 _WORKGROUP_BARRIER = -1
+_ONLY_BARRIER = "only the workgroup's own barrier, -1, is supported"
 
 
 # Branches
@@ -37,6 +38,10 @@ _CONDITIONS: dict[str, Callable[[Wave], Bool]] = {
     "vccnz": lambda wave: wave.vcc != 0,
     "execz": lambda wave: wave.exec == 0,
     "execnz": lambda wave: wave.exec != 0,
+}
+# Only a debugger's driver sets the status bits that these test.
+_CONDITIONS |= {
+    f"cdbg{bits}": lambda wave: ~_ALWAYS for bits in ("sys", "user", "sys_or_user", "sys_and_user")
 }
 for name, condition in _CONDITIONS.items():
     define(f"s_cbranch_{name}", branch_if, flow=Flow.BRANCH, condition=condition)
@@ -71,6 +76,12 @@ def end(wave: Wave, *, simm16: U32) -> None:
     wave.status = Status.ENDED
 
 
+@instruction("s_setkill", flow=Flow.BRANCH)
+def kill(wave: Wave, *, simm16: int) -> None:
+    if simm16 & 1:
+        wave.status = Status.ENDED
+
+
 @instruction("s_trap", flow=Flow.BRANCH)
 def trap(wave: Wave, *, simm16: U32) -> None:
     wave.stop_if(_ALWAYS, Status.TRAP, U64(simm16 & 0xFF))
@@ -86,6 +97,11 @@ def padding(wave: Wave) -> None:
     wave.require(~_ALWAYS, "the wave has run past the end of its code, into padding")
 
 
+@instruction("v_illegal", flow=Flow.JUMP)
+def illegal(wave: Wave) -> None:
+    wave.require(~_ALWAYS, "this is the illegal instruction, which is what zeroed memory holds")
+
+
 @instruction("s_icache_inv", flow=Flow.BRANCH)
 def forget_code(wave: Wave) -> None:
     wave.status = Status.STALE_CODE
@@ -97,6 +113,11 @@ def forget_code(wave: Wave) -> None:
 def _signal(wave: Wave) -> None:
     View(Group, wave.header.group).arrived += 1
     complete_if_due(wave.worker.machine, wave.header.group)
+
+
+def _release_if_alone(wave: Wave) -> None:
+    """A workgroup of one wave has no barrier, so it need not have signalled."""
+    wave.header.barrier_done |= U32(wave.machine.waves_per_group == 1)
 
 
 def _wait(wave: Wave, on_arrival: Callable[[Wave], None]) -> None:
@@ -119,8 +140,8 @@ def barrier(wave: Wave) -> None:
 @instruction("s_barrier_wait", flow=Flow.WAIT)
 def wait_for_barrier(wave: Wave, *, simm16: int) -> None:
     if I16(simm16).known != _WORKGROUP_BARRIER:
-        raise UnsupportedError("only the workgroup's own barrier, -1, is supported")
-    _wait(wave, on_arrival=lambda _: None)
+        raise UnsupportedError(_ONLY_BARRIER)
+    _wait(wave, on_arrival=_release_if_alone)
 
 
 @instruction("s_barrier_signal")
@@ -130,11 +151,20 @@ def signal_barrier(wave: Wave, which: I32) -> None:
 
 @instruction("s_barrier_signal_isfirst")
 def signal_barrier_first(wave: Wave, which: I32) -> Bool:
-    wave.require(which == _WORKGROUP_BARRIER, "only the workgroup's own barrier, -1, is supported")
+    wave.require(which == _WORKGROUP_BARRIER, _ONLY_BARRIER)
     wave.effect()
     first: Bool = View(Group, wave.header.group).arrived == 0
     _signal(wave)
     return first
+
+
+@instruction("s_get_barrier_state")
+def barrier_state(wave: Wave, which: I32) -> U32:
+    """Whether there is a barrier, how many waves belong to it and how many have signalled."""
+    wave.require(which == _WORKGROUP_BARRIER, _ONLY_BARRIER)
+    group = View(Group, wave.header.group)
+    state: U32 = group.arrived << 16 | group.live << 4 | 1
+    return state.where(wave.machine.waves_per_group > 1, 0)
 
 
 # Every instruction completes before the next starts, and there are no caches and no cycles.

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from wavedbg.softgpu.jit import I16, I32, I64, SIGNED, U16, U32, U64, UNSIGNED, Bool, Integer, N
 from wavedbg.softgpu.meaning import define, family, instruction
+from wavedbg.softgpu.operands import Pair
 from wavedbg.softgpu.semantics import bits
 
 _NO_CARRY = Bool(False)
 
 
-def _widened(a: Integer) -> Integer:
+def _widened(a: N) -> Integer:
     return (SIGNED if a.signed else UNSIGNED)[2 * a.width](a)
 
 
@@ -28,6 +29,15 @@ def move(a: N) -> N:
 @family(v_cndmask_b32=U32, v_cndmask_b16=U16, v_dual_cndmask_b32=U32)
 def choose(a: N, b: N, mask: Bool) -> N:
     return b.where(mask, a)
+
+
+family(v_cvt_u32_u16=U16, v_cvt_i32_i16=I16)(_widened)
+
+
+@family(v_cvt_pk_u16_u32=U32, v_cvt_pk_i16_i32=I32)
+def narrow_and_pack(a: N, b: N) -> Pair[Integer]:
+    half = I16 if a.signed else U16
+    return Pair(a.saturated(half), b.saturated(half))
 
 
 # Sums
@@ -232,16 +242,3 @@ _FUSED: dict[str, _Ternary] = {
 }
 for name, operation in _FUSED.items():
     define(name, ternary, U32, operation=operation)
-
-
-@instruction("v_perm_b32")
-def permute_bytes(high: U32, low: U32, selectors: U32) -> U32:
-    """0 to 7 pick a byte, 8 to 11 the sign of a 16-bit half, 12 gives 0x00 and the rest 0xff."""
-    result = U32(0)
-    for position in range(0, 32, 8):
-        selector = selectors.field(position, 8)
-        byte = high.where(selector.bit(2), low) >> selector * 8
-        sign = -high.where(selector.bit(1), low).field(selector * 16 + 15, 1)
-        chosen = byte.where(selector < 8, sign.where(selector < 12, -U32(selector > 12)))
-        result |= (chosen & 0xFF) << position
-    return result

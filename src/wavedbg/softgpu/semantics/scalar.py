@@ -7,7 +7,7 @@ from functools import reduce
 from wavedbg.isa import Scalar
 from wavedbg.softgpu.jit import I8, I16, I32, I64, U16, U32, U64, Bool, Integer, N
 from wavedbg.softgpu.meaning import define, family, instruction
-from wavedbg.softgpu.operands import Pair, Register
+from wavedbg.softgpu.operands import Pair
 from wavedbg.softgpu.semantics import bits
 from wavedbg.softgpu.wave import Wave
 
@@ -54,23 +54,6 @@ def pack(a: U32, b: U32, *, shifts: tuple[int, int]) -> Pair[U16]:
 
 for halves, shifts in {"ll": (0, 0), "lh": (0, 16), "hl": (16, 0), "hh": (16, 16)}.items():
     define(f"s_pack_{halves}_b32_b16", pack, shifts=shifts)
-
-
-@instruction("s_movrels_b32", "s_movrels_b64")
-def move_from_relative(wave: Wave, a: Register) -> U32 | U64:
-    source = a.moved(wave.m0)
-    return source.read() if a.dwords == 1 else U64.join(source.read(0), source.read(1))
-
-
-@family(s_movreld_b32=U32, s_movreld_b64=U64)
-def move_to_relative(wave: Wave, a: N, dst: Register) -> None:
-    wave.set_scalar(dst.moved(wave.m0).index, a)
-
-
-@instruction("s_movrelsd_2_b32")
-def move_between_relative(wave: Wave, a: Register, dst: Register) -> None:
-    source, destination = a.moved(wave.m0.field(0, 10)), dst.moved(wave.m0.field(16, 10))
-    destination.write(source.read())
 
 
 # Arithmetic
