@@ -7,11 +7,12 @@ strings in the code object's metadata.
 
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from wavedbg.program import cformat, limits
+from wavedbg.program.dispatch import Mapping
 
 _HEADER = struct.Struct("<II")
 _OPENCL_FORMAT = re.compile(rb"([1-9]\d{0,8}):(\d{1,4}):(.*)", re.DOTALL)  # id, argument count
@@ -53,9 +54,15 @@ class _Body:
 
 
 class PrintfBuffer:
-    """Map `data` for the kernel, and call `drain` for what it has printed."""
+    """Map `data` for the kernel, and call `drain` for what it has printed.
 
-    def __init__(self, formats: Iterable[str], size: int = limits.PRINTF) -> None:
+    A string that a record holds only the address of is looked up in `memory`.
+    """
+
+    def __init__(
+        self, formats: Iterable[str], memory: Sequence[Mapping], size: int = limits.PRINTF
+    ) -> None:
+        self._memory = memory
         self.data = np.zeros(size, np.uint8)
         _HEADER.pack_into(self.data.data, 0, 0, size)
         self._position = _HEADER.size
@@ -116,7 +123,7 @@ class PrintfBuffer:
         sizes, template = self._opencl[first]
         body = self._take(rest, 4 + sum(sizes))
         lengths = iter(sizes)
-        return cformat.render(template, lambda _: body.read(next(lengths, 0)))
+        return self._render(template, lambda _: body.read(next(lengths, 0)))
 
     def _take(self, rest: memoryview, size: int) -> _Body:
         if not 4 <= size <= len(rest):
@@ -126,12 +133,25 @@ class PrintfBuffer:
         return _Body(bytes(rest[4:size]))
 
     def _hip_text(self, first: int, body: _Body) -> bytes:
-        if first & _HIP_FORMAT_IS_LISTED:
-            template = self._hip.get(int.from_bytes(body.read(8) or b"", "little"))
-        else:
-            template = (body.read_string() or b"").partition(b"\0")[0]
-        if template is None:
+        if not first & _HIP_FORMAT_IS_LISTED:  # Clang could not tell which arguments are strings.
+            written = (body.read_string() or b"").partition(b"\0")[0]
+            return self._render(written, lambda _: body.read(8))
+        listed = self._hip.get(int.from_bytes(body.read(8) or b"", "little"))
+        if listed is None:
             raise _Damaged
-        return cformat.render(
-            template, lambda string: body.read_string() if string else body.read(8)
-        )
+        return cformat.render(listed, lambda string: body.read_string() if string else body.read(8))
+
+    def _render(self, template: bytes, read: cformat.NextArgument) -> bytes:
+        def follow(is_string: bool) -> bytes | None:
+            argument = read(is_string)
+            if is_string and argument and len(argument) == 8:
+                return self._string_at(int.from_bytes(argument, "little")) or argument
+            return argument
+
+        return cformat.render(template, follow)
+
+    def _string_at(self, address: int) -> bytes | None:
+        for mapping in self._memory:
+            if mapping.address <= address < mapping.end:
+                return mapping.data[address - mapping.address :][: cformat.FIELD_LIMIT].tobytes()
+        return None

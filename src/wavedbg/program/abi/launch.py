@@ -72,7 +72,7 @@ def prepare(
         ("kernarg", layout.KERNARG, packer.kernarg),
     )
     formats = kernel.code.metadata.printf_formats
-    printf = PrintfBuffer(formats) if formats else None
+    printf = PrintfBuffer(formats, [*segments, *buffer_mappings]) if formats else None
     return PreparedLaunch(
         kernel=kernel,
         dispatch=dispatch,

@@ -2,7 +2,9 @@
 #pragma once
 #include "../common/printf.h"
 
-int printf(__constant const char *format, ...) __attribute__((format(printf, 1, 2)));
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable  // needed before 1.2
+int printf(__constant const char *format, ...);
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
 
 // The compiler adds the calls to this after it has dropped unused functions, so each printf
 // mentions it. Kernels that never print then do not carry it.
@@ -12,7 +14,25 @@ __WD_INLINE void __wd_mention_allocator(bool never) {
   if (never) __printf_alloc(0);
 }
 
-#define printf(...) (__wd_mention_allocator(false), printf(__VA_ARGS__))
+// Pointers are passed as numbers, and the host looks strings up. Left to copy a string itself,
+// LLVM 22 misplaces all later arguments if its length is a multiple of four.
+#define __WD_IF_POINTER(x, then, otherwise) \
+  __builtin_choose_expr(__builtin_classify_type(x) == __builtin_classify_type(""), then, otherwise)
+#define __WD_PRINTABLE(x) __WD_IF_POINTER(x, (ulong)__WD_IF_POINTER(x, x, 0), x)
+
+// A macro cannot call itself, so each argument leaves a call behind for the next rescan.
+#define __WD_EACH_PRINTABLE(x, ...) \
+  , __WD_PRINTABLE(x) __VA_OPT__(__WD_NEXT_PRINTABLE __WD_PARENTHESES(__VA_ARGS__))
+#define __WD_NEXT_PRINTABLE() __WD_EACH_PRINTABLE
+#define __WD_PARENTHESES ()
+#define __WD_RESCAN1(...) __VA_ARGS__
+#define __WD_RESCAN4(...) __WD_RESCAN1(__WD_RESCAN1(__WD_RESCAN1(__WD_RESCAN1(__VA_ARGS__))))
+#define __WD_RESCAN16(...) __WD_RESCAN4(__WD_RESCAN4(__WD_RESCAN4(__WD_RESCAN4(__VA_ARGS__))))
+#define __WD_RESCAN64(...) __WD_RESCAN16(__WD_RESCAN16(__WD_RESCAN16(__WD_RESCAN16(__VA_ARGS__))))
+
+#define printf(format, ...)       \
+  (__wd_mention_allocator(false), \
+   printf(format __VA_OPT__(__WD_RESCAN64(__WD_EACH_PRINTABLE(__VA_ARGS__)))))
 
 #ifdef NDEBUG
 #define assert(condition) ((void)0)

@@ -14,6 +14,7 @@
 #endif
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable  // `static`, before 1.2
 
 #include "types.h"
 
