@@ -47,6 +47,41 @@ PASSES = {
     "// last": 1,
 }
 
+UNOPTIMISED = """\
+#include <hip/hip_runtime.h>
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+__device__ int halve(int x) {
+    if (x < 2)  // 5
+        return x;  // 2
+    return x / 2;  // 3
+}
+__global__ void k(int *x, int *y, int n, int zero) {
+    int i = threadIdx.x + blockIdx.x * blockDim.x;  // 1
+    for (int j = i; j < n; j++) {  // 1
+        y[j] = LARGER(x[j], y[j + 1]) + LARGER(x[0], j);  // 5
+        y[j] += halve(j);  // 5
+        if (j == 1 || (j == 3 && x[j]))  // 5
+            continue;  // 2
+        switch (j) {  // 3
+        case 0: y[0]++; break;  // 1
+        default: atomicAdd(y, x[j] +
+                              x[j + 1]);  // 2
+        }
+    }
+    int left = 3;  // 1
+    while (left > i)  // 1
+        left--;  // 3
+    do {
+        left++;  // 4
+    } while (left < 4);  // 4
+    for (int j = 0; j < n; j++) x[j] += j;  // 1
+    if (zero)  // 1
+        x[0] = 0;  // 0
+    else
+        x[1] = 0;  // 1
+}
+"""
+
 
 @pytest.fixture(params=[(0, Arch.GFX1100), (2, Arch.GFX1100), (2, Arch.GFX1201)], ids=str)
 def kernel(request, tmp_path):
@@ -55,7 +90,7 @@ def kernel(request, tmp_path):
 
 
 def stops(kernel, addresses):
-    x, y = np.ones((2, 64), np.int32)
+    x, y = np.full(64, 2, np.int32), np.ones(64, np.int32)
     launch = prepare(kernel, dict(enumerate((x, y, N, 0))), 1, 1)
     count = 0
     with started(launch) as execution:
@@ -78,3 +113,12 @@ def test_lines(kernel):
 
 def test_functions(kernel):
     assert stops(kernel, kernel.code.debug.function_addresses(kernel.entry, "bend")) == N * N + 1
+
+
+@pytest.mark.parametrize("arch", Arch)
+def test_unoptimised_code_stops_as_often_as_its_comments_say(tmp_path, arch):
+    kernel = load_source(tmp_path, "passes.hip", UNOPTIMISED, opt=0, arch=arch).kernel()
+    lines = enumerate(UNOPTIMISED.split("\n"), 1)
+    expected = {number: int(text.split("//")[1]) for number, text in lines if "//" in text}
+    found = {line: kernel.code.debug.line_addresses(kernel.entry, line) for line in expected}
+    assert {line: stops(kernel, place.addresses) for line, place in found.items()} == expected

@@ -54,7 +54,7 @@ class Packer:
             pointer = self._pointers[target][1]
             head, dot, members = str(pointer.argument).partition(".")
             target = self._names.get(head, head) + dot + members
-            distance += pointer.bytes
+            distance += int(pointer.bytes)
         if not 0 <= distance <= extents[target].size:
             raise InputError(
                 f"argument {name} points {distance:,} bytes into {target},"
@@ -144,13 +144,10 @@ class Packer:
 
     def _pack_bytes(self, value: object, kind: DataType, offset: int, name: str) -> None:
         """A typed number, or a struct that the caller has laid out."""
-        if (
-            isinstance(kind, Unknown)
-            and isinstance(value, int | float)
-            and not isinstance(value, np.generic)
-        ):
+        is_typed = isinstance(value, np.generic)
+        if isinstance(kind, Unknown) and isinstance(value, int | float) and not is_typed:
             raise InputError(needs_type(name, value, kind.size))
-        source = np.asarray(value) if isinstance(value, np.generic) else as_array(value)
+        source = np.asarray(value) if is_typed else as_array(value)
         is_number = isinstance(value, np.number)
         if source is None or source.dtype.hasobject or (isinstance(kind, Struct) and is_number):
             wanted = (

@@ -46,7 +46,7 @@ class Resolver:
             address
             for copy, pieces in copies.items()
             if any(piece.line == found for piece in pieces)
-            for address in pass_starts(self._flow.graph(copy.function), pieces, found)
+            for address in self._pass_starts(copy.function, pieces, found)
         }
         return LineAddresses(Location(file, found), tuple(sorted(addresses)))
 
@@ -57,18 +57,18 @@ class Resolver:
             if _is_named(name, function.linkage_name)
         }
         addresses.update(self._inlined_entries(name))
-        label = self._symbols.get(name)
-        if (
-            label
-            and label.kind == "label"
-            and self._symbols.function_at(label.address) in self._live
-        ):
-            addresses.add(label.address)
+        addresses.update(self._labels(name))
         if addresses:
             return tuple(sorted(addresses))
         if any(_is_named(name, function.linkage_name) for function in self._symbols.functions):
             raise InputError(f"this kernel never calls {name}")
         raise InputError(f"there is no function named {name}")
+
+    def _labels(self, name: str) -> list[int]:
+        label = self._symbols.get(name)
+        if label is None or label.kind != "label":
+            return []
+        return [label.address] if self._symbols.function_at(label.address) in self._live else []
 
     def _inlined_entries(self, name: str) -> Iterator[int]:
         for function in self._live:
@@ -91,7 +91,11 @@ class Resolver:
                 pieces += [
                     piece._replace(line=-1) for piece in others if piece.row.address not in scope
                 ]
-        return pass_starts(self._flow.graph(function), pieces, call.line)
+        return self._pass_starts(function, pieces, call.line)
+
+    def _pass_starts(self, function: Symbol, pieces: list[Piece], line: int) -> set[int]:
+        optimised = any(scope.optimised for scope in self._index.scopes_at(function.address))
+        return pass_starts(self._flow.graph(function), pieces, line, optimised)
 
     def _after_prologue(self, function: Symbol) -> int:
         rows = self._index.rows_in(function.address, function.end)

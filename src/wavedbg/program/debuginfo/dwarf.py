@@ -161,4 +161,6 @@ def _scope(die: Die, files: dict[int, str]) -> Scope | None:
     call = _location(
         files, value(die, "call_file"), value(die, "call_line", 0), value(die, "call_column", 0)
     )
-    return Scope(symbol_of(die), ranges, declaration, call)
+    # Clang describes the calls of a function only when it optimises.
+    optimised = bool(value(die, "call_all_calls") or value(die, "GNU_all_call_sites"))
+    return Scope(symbol_of(die), ranges, declaration, call, optimised)

@@ -24,7 +24,7 @@ class Piece(NamedTuple):
     own: bool  # the row is on this very line, and not in a function that the line calls
 
 
-def pass_starts(graph: Graph, pieces: list[Piece], line: int) -> set[int]:
+def pass_starts(graph: Graph, pieces: list[Piece], line: int, optimised: bool) -> set[int]:
     """`pieces` are those of every line in one copy of a function."""
     on_line = [piece for piece in pieces if piece.line == line]
     depth = min(piece.depth for piece in on_line)
@@ -34,16 +34,15 @@ def pass_starts(graph: Graph, pieces: list[Piece], line: int) -> set[int]:
 
     starts = _reached_first(graph, graph.entry, graph.mnemonics, candidates)
     code = _by_instruction(graph, on_line)
-    for header, body in graph.loops.items():
+    for header, body in sorted(graph.loops.items(), key=lambda loop: -len(loop[1])):
         # As in gdb, the line of a `for` stops once, and not again at each test.
-        if any(piece.line < line and piece.row.address in body for piece in pieces):
-            repeated = _reached_first(graph, header, body, candidates)
-            starts = (
-                starts - _hoisted(graph, code, starts, body) if repeated else starts
-            ) | repeated
+        inside = any(piece.line < line and piece.row.address in body for piece in pieces)
+        if inside and (repeated := _reached_first(graph, header, body, candidates)):
+            starts -= _hoisted(graph, code, starts, body)
+            starts |= repeated
     # Only a computed jump can reach a line that the walk did not.
     starts = starts or {statements[0].row.address}
-    return starts | _unrolled(graph, code, starts)
+    return starts | _unrolled(graph, code, starts) if optimised else starts
 
 
 def _by_instruction(graph: Graph, pieces: list[Piece]) -> dict[int, Piece]:
@@ -60,11 +59,9 @@ def _reached_first(
     graph: Graph, start: int, within: Collection[int], candidates: Collection[int]
 ) -> set[int]:
     def onward(address: int) -> list[int]:
-        return (
-            []
-            if address in candidates
-            else [to for to in graph.successors(address) if to in within]
-        )
+        if address in candidates:
+            return []
+        return [successor for successor in graph.successors(address) if successor in within]
 
     return {address for address in closure([start], onward) if address in candidates}
 

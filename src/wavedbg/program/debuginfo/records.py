@@ -42,6 +42,7 @@ class Scope:
     ranges: list[range]
     declaration: Location | None
     call: Location | None  # of an inlined copy
+    optimised: bool = False  # stated for whole functions only
     children: list["Scope"] = field(default_factory=list)
 
     @property
