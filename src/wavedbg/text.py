@@ -31,10 +31,10 @@ def format_table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that cannot drive a terminal: control codes, except for line ends, become escapes."""
+    """Text that cannot drive a terminal: control codes but for newline and tab are escaped."""
     if text.replace("\n", "").isprintable():
         return text
     return "".join(
-        char if char.isprintable() or char == "\n" else ascii(char)[1:-1]
-        for char in text.replace("\r\n", "\n").expandtabs()
+        char if char.isprintable() or char in "\n\t" else ascii(char)[1:-1]
+        for char in text.replace("\r\n", "\n")
     )

@@ -48,7 +48,7 @@ def program_blocks(loaded: program.Program) -> Iterator[Block]:
 def kernel_blocks(kernel: program.Kernel) -> Iterator[Block]:
     for function in kernel.functions():
         data = kernel.code.read(function.address, function.size)
-        yield Block(function.signature, kernel.code, function.address, data, kernel.wave_size)
+        yield Block(_heading(function), kernel.code, function.address, data, kernel.wave_size)
 
 
 def _section_blocks(
@@ -56,13 +56,18 @@ def _section_blocks(
 ) -> Iterator[Block]:
     end = start + len(data)
     names = {symbol.address: symbol.signature for symbol in code.symbols if symbol.kind == "label"}
-    names |= {function.address: function.signature for function in code.symbols.functions}
+    names |= {function.address: _heading(function) for function in code.symbols.functions}
     edges = {start, end, *names, *(function.end for function in code.symbols.functions)}
     for low, high in itertools.pairwise(sorted(at for at in edges if start <= at <= end)):
         part, function = data[low - start : high - start], code.symbols.function_at(low)
         if function or any(part[at : at + 4] not in _PADDING for at in range(0, len(part), 4)):
             wave_size = wave_sizes.get(function.address if function else low, usual)
             yield Block(names.get(low), code, low, part, wave_size)
+
+
+def _heading(function: program.Symbol) -> str:
+    """Only C++ names are demangled, so that an OpenCL kernel and its body can be told apart."""
+    return function.signature if function.linkage_name.startswith("_Z") else function.linkage_name
 
 
 def unsupported(kernel: program.Kernel, target: Target) -> list[str]:

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TextIO
 
 from numpy.typing import NDArray
 
@@ -14,6 +14,7 @@ from wavedbg.api.session import Session
 from wavedbg.api.targets import DEFAULT_DEVICE, check_device, open_device
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
+from wavedbg.text import printable
 
 Shape = int | Sequence[int]
 
@@ -29,11 +30,14 @@ class Launch:
         group_size: Shape | None = None,
         lds: int = 0,
         device: str = DEFAULT_DEVICE,
+        global_offset: Shape = 0,
     ) -> None:
         check_device(device)
         self._device = device
         values = resolve(kernel, layers)
-        self._prepare = functools.partial(program.prepare, kernel, values, groups, group_size, lds)
+        self._prepare = functools.partial(
+            program.prepare, kernel, values, groups, group_size, lds, global_offset
+        )
         self._checked = self._prepare()  # so that bad input is refused here, not at the run
         self._session: Session | None = None
 
@@ -58,14 +62,18 @@ class Launch:
             raise InputError(f"argument {name} has no buffer of its own; those that do: {known}")
         return found
 
-    def run(self) -> None:
-        """Run to the end on every core. Raises Fault, or KeyboardInterrupt saying where it was."""
+    def run(self, *, output: TextIO | None = None) -> None:
+        """Run to the end on every core. Raises Fault, or KeyboardInterrupt saying where it was.
+
+        What the kernel prints goes to `output`, by default standard output.
+        """
         with self._start(deterministic=False) as session:
             stop = session.resume()
+        print(printable(stop.output), end="", file=output)
         if stop.fault:
             raise stop.fault
         if stop.reason is not Reason.FINISHED:
-            raise KeyboardInterrupt(str(stop))
+            raise KeyboardInterrupt(stop.report)
 
     def debug(self) -> Session:
         """Stop before the first instruction."""

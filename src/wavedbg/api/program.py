@@ -52,12 +52,13 @@ class Kernel:
         group_size: Shape | None = None,
         lds: int = 0,
         device: str = DEFAULT_DEVICE,
+        global_offset: Shape = 0,
         **named: object,
     ) -> Launch:
         """An argument is an array, a number, None, a dict for a struct, or a VALUE string."""
         given = [Argument(None, value) for value in arguments]
         given += [Argument(name, value) for name, value in named.items()]
-        return Launch(self.compiled, [given], groups, group_size, lds, device)
+        return Launch(self.compiled, [given], groups, group_size, lds, device, global_offset)
 
 
 class Program:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -250,6 +251,8 @@ class Debugger:
                 stop = self._react(event, last_step=steps == 0)
         except KeyboardInterrupt:  # it came between two runs of the target
             stop = self._stop_anywhere(Reason.INTERRUPT, "Interrupted.")
+        if printf := self.image.launch.printf:
+            stop = replace(stop, output=printf.drain(finished=stop.reason is Reason.FINISHED))
         self._stop = stop
         return stop
 

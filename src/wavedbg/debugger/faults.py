@@ -56,7 +56,7 @@ class _Miss:
     """How an access went wrong. Lanes that went wrong alike are reported together."""
 
     kind: str
-    relation: str  # with a place for the distance, if there is one
+    relation: str  # what follows the distance in a report
     extent: Extent | None = None
 
 
@@ -94,8 +94,8 @@ def _outside_segment(event: MemoryFault, address: int, image: Image) -> tuple[_M
         owner, size = "the lane's scratch", dispatch.scratch_size
     title = f"{owner} ({format_count(size, 'byte')})"
     if (offset := _signed(address, 32)) < 0:
-        return _Miss("out-of-bounds", f"{{}} before the start of {title}"), -offset
-    return _Miss("out-of-bounds", f"{{}} past the end of {title}"), offset + event.size - size
+        return _Miss("out-of-bounds", f"before the start of {title}"), -offset
+    return _Miss("out-of-bounds", f"past the end of {title}"), offset + event.size - size
 
 
 def _outside_buffers(event: MemoryFault, address: int, image: Image) -> tuple[_Miss, int]:
@@ -105,7 +105,7 @@ def _outside_buffers(event: MemoryFault, address: int, image: Image) -> tuple[_M
     nearest = min(image.launch.extents, key=lambda e: (gap(e), e.kind != "argument"), default=None)
     if nearest and gap(nearest) <= min(abs(address), _REACH):
         side = "before the start" if address < nearest.address else "past the end"
-        return _Miss("out-of-bounds", f"{{}} {side} of {_titled(nearest)}", nearest), gap(nearest)
+        return _Miss("out-of-bounds", f"{side} of {_titled(nearest)}", nearest), gap(nearest)
     if abs(address) <= _REACH:
         return _Miss("out-of-bounds", f"through a null pointer{_null_arguments(image)}"), 0
     return _Miss("out-of-bounds", "through a wild pointer, far from every buffer"), 0
@@ -119,7 +119,8 @@ def _describe(
     first = next(iter(distances))
     lanes = [lane for lane in distances if lane is not None]
     who = format_ranges("lane", lanes) if lanes else "a scalar access for the whole wave"
-    summary = f"{event.size}-byte {event.access}, {miss.relation.replace('{}', distance, 1)}, {who}"
+    relation = f"{distance} {miss.relation}" if high else miss.relation
+    summary = f"{event.size}-byte {event.access} {relation}, {who}"
     address = event.addresses[first]
     where = image.label(event.space, address) if miss.extent is None else f"{address:#x}"
     subject = "the address is" if first is None else f"lane {first} is at"

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from wavedbg.debugger.listing import Listed, instructions, place_name, source_text
 from wavedbg.errors import InputError
-from wavedbg.program import Extent, Mapping, PreparedLaunch, Symbol
-from wavedbg.program.toolchain import is_shipped_header
+from wavedbg.program import Extent, Mapping, PreparedLaunch, Symbol, is_shipped_header
 from wavedbg.target import Space
 
 _LONGEST_INSTRUCTION = 16

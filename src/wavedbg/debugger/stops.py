@@ -80,8 +80,14 @@ class Stop:
     breakpoints: tuple[int, ...] = ()
     fault: Fault | None = None
     note: str = ""
+    output: str = ""  # what the kernel has printed since the stop before
 
     def __str__(self) -> str:
+        printed = [printable(self.output).removesuffix("\n")] if self.output else []
+        return "\n".join([*printed, self.report])
+
+    @property
+    def report(self) -> str:
         if self.fault:
             return str(self.fault)
         lines = []

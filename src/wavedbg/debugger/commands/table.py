@@ -65,7 +65,7 @@ class Command:
 def _help(_: Context, text: str) -> str:
     if not text or is_info(text):
         listed = [command for command in COMMANDS if not text or command.name.startswith("info ")]
-        rows = [(command.synopsis, command.summary) for command in listed]
+        rows = [(command.name, command.summary) for command in listed]
         return f"{format_table(rows)}\n'help COMMAND' says more. An empty line repeats or goes on."
     command, _rest = find(text)
     forms = f"Also: {', '.join(command.short_forms)}" if command.short_forms else ""

@@ -19,7 +19,7 @@ from wavedbg.ui.reports import provenance
 @file_options
 @json_option
 def info(as_json: bool, **options: Any) -> Status:
-    """List kernels, arguments, resources and unsupported instructions."""
+    """List kernels, their needs, and unsupported instructions."""
     request = make_request(**options)
     program = request.program()
     kernels = program.kernels if request.kernel is None else [program.kernel(request.kernel)]

@@ -1,6 +1,8 @@
 """`wavedbg run`"""
 
+import io
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,35 +31,51 @@ def run(save: tuple[str, ...], as_json: bool, **options: Any) -> Status:
     destinations = _destinations(save, job.launch)
     if not as_json:
         output.emit(job.banner())
-    began = time.perf_counter()
-    status, trouble = _run(job.launch)
-    seconds = time.perf_counter() - began
-    saved = destinations if status is Status.FINE else {}
+    outcome = _run(job.launch)
+    if not as_json:
+        output.emit(outcome.printed.removesuffix("\n"))
+    saved = {} if outcome.trouble else destinations
     for path, array in saved.items():
         arrays.save_npy(array, path)
     if as_json:
-        fault = fault_record(trouble if isinstance(trouble, Fault) else None)
-        ending = {Status.FINE: "finished", Status.FAULT: "fault"}.get(status, "interrupted")
-        record = {"status": ending, "seconds": seconds, "saved": list(map(str, saved))}
-        output.emit_json({**job.record(), **record, "fault": fault})
-    elif trouble is None:
-        output.emit("\n".join([f"Finished in {seconds:.3f} s.", *_results(job.launch, saved)]))
+        output.emit_json({**job.record(), **outcome.record(), "saved": list(map(str, saved))})
+    elif outcome.trouble:
+        unsaved = "\nNothing was saved." if destinations else ""
+        output.warn((str(outcome.trouble) or "Interrupted.") + unsaved)
     else:
-        output.warn(str(trouble) or "Interrupted.")
-        if destinations:
-            output.warn("Nothing was saved.")
-    return status
+        output.emit_lines([f"Finished in {outcome.seconds:.3f} s.", *_results(job.launch, saved)])
+    return outcome.status
 
 
-def _run(launch: Launch) -> tuple[Status, BaseException | None]:
+@dataclass(frozen=True)
+class _Outcome:
+    trouble: Fault | KeyboardInterrupt | None
+    printed: str
+    seconds: float
+
+    @property
+    def status(self) -> Status:
+        if self.trouble is None:
+            return Status.FINE
+        return Status.FAULT if isinstance(self.trouble, Fault) else Status.INTERRUPTED
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "status": "finished" if self.trouble is None else self.status.name.lower(),
+            "seconds": self.seconds,
+            "output": self.printed,
+            "fault": fault_record(self.trouble if isinstance(self.trouble, Fault) else None),
+        }
+
+
+def _run(launch: Launch) -> _Outcome:
+    trouble, printed, began = None, io.StringIO(), time.perf_counter()
     try:
         with progress_bar(launch.progress):
-            launch.run()
-    except Fault as fault:
-        return Status.FAULT, fault
-    except KeyboardInterrupt as interrupt:
-        return Status.INTERRUPTED, interrupt
-    return Status.FINE, None
+            launch.run(output=printed)
+    except (Fault, KeyboardInterrupt) as error:
+        trouble = error
+    return _Outcome(trouble, printed.getvalue(), time.perf_counter() - began)
 
 
 def _destinations(requests: tuple[str, ...], launch: Launch) -> dict[Path, NDArray[Any]]:
