@@ -2,17 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
-from wavedbg.isa import Arch
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.softgpu import transfer
 from wavedbg.softgpu.addressing import Request, Use, locate
-from wavedbg.softgpu.float_mode import FloatMode
-from wavedbg.softgpu.jit import U32, U64, UNIFORM, UNSIGNED, Bool, Integer
+from wavedbg.softgpu.jit import (
+    U32,
+    U64,
+    UNIFORM,
+    UNSIGNED,
+    Bool,
+    Integer,
+    View,
+    counting,
+    give,
+    give_if,
+    routine,
+    when,
+)
 from wavedbg.softgpu.jit import memory as host
-from wavedbg.softgpu.operands import Dwords, Pair, dwords_of
-from wavedbg.softgpu.state import SITES, Spaces, Status
+from wavedbg.softgpu.operands import Dwords
+from wavedbg.softgpu.registers import ALL_LANES
+from wavedbg.softgpu.state import SITES, Spaces, Status, Worker
 from wavedbg.softgpu.wave import Wave
 
 
@@ -23,7 +35,7 @@ class Address:
     spaces: Spaces
     base: U64
     offset: U64
-    lanes: Bool | None = None  # narrows EXEC
+    lanes: Bool = ALL_LANES  # narrows EXEC
 
     @classmethod
     def lds(cls, offset: U32) -> Self:
@@ -33,8 +45,11 @@ class Address:
     def scratch(cls, offset: U32) -> Self:
         return cls(Spaces.SCRATCH, U64(PRIVATE_APERTURE), U64(offset))
 
-    def __add__(self, distance: int) -> Self:
+    def __add__(self, distance: U64 | int) -> Self:
         return replace(self, base=self.base + distance)
+
+    def only(self, lanes: Bool) -> Self:
+        return replace(self, lanes=self.lanes & lanes)
 
 
 def load(wave: Wave, address: Address, size: int) -> Dwords:
@@ -57,57 +72,51 @@ def check(wave: Wave, address: Address, size: int, use: Use = Use.WRITE) -> None
     wave.stop_if(~legal, Status.MEMORY_FAULT)
 
 
-def atomic(wave: Wave, address: Address, operation: Callable[..., Any], *operands: Any) -> Dwords:
-    """Replace memory by `operation(old, *operands)`, lane after lane, and give the old values.
-
-    The operation must be a module's own function, since it identifies the compiled routine.
-    """
-    sample = operands[0]
-    size = 4 * len(dwords_of(sample))
-    if size == 8:  # eight bytes of scratch are not adjacent on the host
+def atomic(
+    wave: Wave,
+    address: Address,
+    operands: Sequence[Sequence[U32]],
+    operation: Callable[[U32, Integer, Integer, Integer], Integer],
+    mode: U32,
+) -> Dwords:
+    """Replace memory by `operation(mode, old, *operands)`, lane after lane; give the old values."""
+    size = 4 * len(operands[0])
+    if size == 8:  # which the hardware too refuses in scratch, where dwords are not adjacent
         address = replace(address, spaces=address.spaces & ~Spaces.SCRATCH)
     check(wave, address, size, Use.ATOMIC)
     wave.effect()
     for number, operand in enumerate(operands):
-        _put_data(wave, dwords_of(operand), first=2 * number)
-    element = type(sample.low) if isinstance(sample, Pair) else None
+        _put_data(wave, operand, first=2 * number)
+    lanes, shared = _lanes(wave, address), Spaces.GLOBAL in address.spaces
     transfer.combine(
-        wave.worker.address,
-        _lanes(wave, address),
-        wave.mode.register,
-        size=size,
-        shared=Spaces.GLOBAL in address.spaces,
-        operation=_OnBits(operation, type(sample), element, len(operands), wave.arch),
+        wave.worker.address, lanes, mode, size=size, shared=shared, operation=operation
     )
     return _take_data(wave, size // 4)
 
 
-def load_scalars(wave: Wave, address: U64, size: int) -> Dwords:
+def load_scalars(wave: Wave, address: U64, size: int, present: U64 | None = None) -> Dwords:
+    """Consecutive dwords. If only so many are `present`, the rest read as zero."""
     worker, _, site = _context(wave)
-    wave.stop_if(~transfer.read_scalars(worker, site, address, size=size), Status.MEMORY_FAULT)
+    if present is None:
+        legal = transfer.read_scalars(worker, site, address, size=size)
+    else:
+        legal = _read_present_scalars(worker, site, address, present, size=size)
+    wave.stop_if(~legal, Status.MEMORY_FAULT)
     unit, data = UNSIGNED[8 * min(size, 4)], wave.worker.data.address
     return Dwords(U32(host.load(unit, data + at, UNIFORM)) for at in range(0, size, 4))
 
 
-@dataclass(frozen=True)
-class _OnBits:
-    """An atomic operation on typed values, as one on their bits."""
-
-    operation: Callable[..., Any]
-    kind: Any
-    element: Any  # of a Pair
-    arity: int
-    arch: Arch
-
-    def __call__(self, mode: U32, *values: Integer) -> Integer:
-        with FloatMode(mode, self.arch).applied():
-            dwords = dwords_of(self.operation(*map(self._typed, values[: 1 + self.arity])))
-        return U64.join(*dwords) if len(dwords) == 2 else dwords[0]
-
-    def _typed(self, bits: Integer) -> Any:
-        if self.element is None:
-            return self.kind(bits)
-        return Pair(self.element(bits), self.element(bits >> 16))
+@routine
+def _read_present_scalars(worker: U64, site: U64, address: U64, present: U64, *, size: int) -> Bool:
+    with when(present * 4 >= size, likely=True):
+        give(transfer.read_scalars(worker, site, address, size=size))
+    data = View(Worker, worker).data
+    host.clear(data.address, size)
+    with counting(U32(present)) as done:
+        dword = present - 1 - U64(done)  # from the last, since each arrives in the first place
+        give_if(~transfer.read_scalars(worker, site, address + dword * 4, size=4), Bool(False))
+        data[dword] = data[0]
+    return Bool(True)
 
 
 def _move(wave: Wave, address: Address, size: int, use: Use) -> None:
@@ -125,7 +134,7 @@ def _context(wave: Wave) -> tuple[U64, U64, U64]:
 
 
 def _lanes(wave: Wave, address: Address) -> U64:
-    return wave.exec if address.lanes is None else wave.exec & address.lanes.mask(wave.size)
+    return wave.exec & address.lanes.mask(wave.size)
 
 
 def _put_data(wave: Wave, dwords: Sequence[U32], first: int = 0) -> None:

@@ -2,34 +2,43 @@
 
 from collections.abc import Callable
 
+from wavedbg.isa import Arch
 from wavedbg.softgpu import memory
 from wavedbg.softgpu.jit import I32, U32, U64
 from wavedbg.softgpu.meaning import define
 from wavedbg.softgpu.memory import Address
 from wavedbg.softgpu.operands import Dwords
-from wavedbg.softgpu.semantics.atomics import VECTOR_MEMORY, Atomic
+from wavedbg.softgpu.semantics import atomics
 from wavedbg.softgpu.semantics.transfers import LOADS, STORES, Transfer
 from wavedbg.softgpu.state import Spaces
 from wavedbg.softgpu.wave import Wave
 
-Segment = Callable[[Dwords | None, Dwords | None, I32], Address]
+# Makes an address of an instruction's VGPRs, SGPRs and offset.
+Segment = Callable[[Wave, Dwords | None, Dwords | None, I32], Address]
 
 
-def _sum(*operands: Dwords | None) -> U64:
-    present = (dwords for dwords in operands if dwords is not None)
-    return sum((U64.join(*d) if len(d) == 2 else U64(d[0]) for d in present), U64(0))
+def _number(dwords: Dwords | None) -> U64:
+    if dwords is None:
+        return U64(0)
+    return U64.join(*dwords) if len(dwords) == 2 else U64(dwords[0])
 
 
-def _global(addr: Dwords | None, base: Dwords | None, offset: I32) -> Address:
-    return Address(Spaces.GLOBAL, _sum(base) + U64(offset), _sum(addr))
+def in_global(wave: Wave, addr: Dwords | None, base: Dwords | None, offset: I32) -> Address:
+    return Address(Spaces.GLOBAL, _number(base) + U64(offset), _number(addr))
 
 
-def _flat(addr: Dwords | None, base: Dwords | None, offset: I32) -> Address:
-    return Address(Spaces.FLAT, U64(offset), _sum(addr))
-
-
-def _scratch(addr: Dwords | None, base: Dwords | None, offset: I32) -> Address:
+def in_scratch(wave: Wave, addr: Dwords | None, base: Dwords | None, offset: I32) -> Address:
     return Address.scratch(sum((d[0] for d in (base, addr) if d is not None), U32(offset)))
+
+
+def _anywhere(wave: Wave, addr: Dwords | None, base: Dwords | None, offset: I32) -> Address:
+    if wave.arch is Arch.GFX1100:
+        wave.require(U32(offset) < 4096, "the offset of a flat access must not be negative")
+    return Address(Spaces.FLAT, U64(offset), _number(addr))
+
+
+def _by_lane(wave: Wave, addr: Dwords | None, base: Dwords | None, offset: I32) -> Address:
+    return in_global(wave, Dwords([wave.lane * 4]), base, offset)
 
 
 def load(
@@ -42,7 +51,7 @@ def load(
     segment: Segment,
     transfer: Transfer,
 ) -> Dwords:
-    return transfer.loaded(memory.load(wave, segment(addr, base, offset), transfer.size), dst)
+    return transfer.loaded(memory.load(wave, segment(wave, addr, base, offset), transfer.size), dst)
 
 
 def store(
@@ -55,7 +64,7 @@ def store(
     segment: Segment,
     transfer: Transfer,
 ) -> None:
-    memory.store(wave, segment(addr, base, offset), transfer.size, transfer.stored(data))
+    memory.store(wave, segment(wave, addr, base, offset), transfer.size, transfer.stored(data))
 
 
 def modify(
@@ -66,15 +75,21 @@ def modify(
     *,
     offset: I32,
     segment: Segment,
-    atomic: Atomic,
+    atomic: atomics.Atomic,
 ) -> Dwords:
-    return atomic.apply(wave, segment(addr, base, offset), data)
+    return atomic.apply(wave, segment(wave, addr, base, offset), data)
 
 
-for prefix, segment in {"global": _global, "flat": _flat, "scratch": _scratch}.items():
+for prefix, segment in {"global": in_global, "flat": _anywhere, "scratch": in_scratch}.items():
     for name, transfer in LOADS.items():
         define(f"{prefix}_load_{name}", load, segment=segment, transfer=transfer)
     for name, transfer in STORES.items():
         define(f"{prefix}_store_{name}", store, segment=segment, transfer=transfer)
-    for name, atomic in VECTOR_MEMORY.items() if segment is not _scratch else ():
-        define(f"{prefix}_atomic_{name}", modify, segment=segment, atomic=atomic)
+
+define("global_load_addtid_b32", load, segment=_by_lane, transfer=LOADS["b32"])
+define("global_store_addtid_b32", store, segment=_by_lane, transfer=STORES["b32"])
+
+for name, atomic in atomics.GLOBAL.items():
+    define(f"global_atomic_{name}", modify, segment=in_global, atomic=atomic)
+for name, atomic in atomics.FLAT.items():
+    define(f"flat_atomic_{name}", modify, segment=_anywhere, atomic=atomic)
