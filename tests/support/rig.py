@@ -105,3 +105,14 @@ class Rig:
 
     def close(self):
         self.execution.close()
+
+
+def refusal(code, arch, wave_size=32, tier="handlers", **state):
+    """Why an instruction does not run from a starting state, which it must leave as it was."""
+    rig = Rig(code, arch, wave_size, tier)
+    before = rig.registers(**state)
+    after, fault, _ = rig.run(before)
+    rig.close()
+    assert isinstance(fault, target.IllegalInstruction), fault
+    assert (after.vgprs == before.vgprs).all() and (after.scalars == before.scalars).all()
+    return fault.reason
