@@ -66,6 +66,12 @@ class FloatMode:
     def saturates_f16(self) -> Bool:
         return self.register.bit(F16_OVERFLOW_BIT)
 
+    def applies_omod(self, width: int, *, always_flushes: bool) -> Bool:
+        """gfx11 ignores `omod` in IEEE mode, and wherever a result could be denormal."""
+        if self.arch is not Arch.GFX1100:
+            return Bool(True)
+        return ~self.ieee & (~self.keeps_output_denormals(width) | always_flushes)
+
     @contextmanager
     def applied(self) -> Iterator[None]:
         token = _current.set(self)

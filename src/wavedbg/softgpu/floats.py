@@ -83,6 +83,10 @@ class Float:
         """For a value that is a NaN."""
         return type(self)(self.bits | self.format.quiet)
 
+    def passed_on(self) -> Self:
+        """A signalling NaN is quieted in IEEE mode. Anything else is unchanged."""
+        return self.quieted().where(self.is_nan & mode().ieee, self)
+
     def flushed(self) -> Self:
         """With denormals replaced by zeros of the same sign, whatever the mode."""
         return type(self)(self.bits & self.format.sign).where(self.is_tiny, self)
@@ -136,13 +140,14 @@ class Float:
 
     @classmethod
     def _nan_from(cls, source: "Float") -> Self:
-        """A quiet NaN with the sign of another, and as much of its payload as fits."""
+        """A NaN with the sign of another, and as much of its payload as fits."""
         kind = UNSIGNED[max(cls.width, source.width)]
         fraction = kind(source.bits) & (source.format.smallest_normal - 1)
         gained = cls.format.fraction_bits - source.format.fraction_bits
         payload = fraction << gained if gained > 0 else fraction >> -gained
         sign = kind(cls.format.sign).where(source.is_negative, 0)
-        return cls(sign | cls.format.infinity | payload).quieted()
+        nan = cls(sign | cls.format.infinity | payload)
+        return nan.quieted() if gained < 0 else nan.passed_on()
 
     def to(self, kind: type["F"], rounding: U32 | None = None) -> "F":
         return kind.result(self.real, self, rounding=rounding)
@@ -158,8 +163,7 @@ class Float:
         return self._arithmetic(a + b, lambda: (a, self.host(1.0), b), self, other)
 
     def __sub__(self, other: Self) -> Self:
-        a, b = self.real, other.real
-        return self._arithmetic(a - b, lambda: (b, self.host(-1.0), a), self, other)
+        return self + -other
 
     def __mul__(self, other: Self) -> Self:
         a, b = self.real, other.real
@@ -173,10 +177,12 @@ class Float:
 
     def fma(self, factor: Self, addend: Self, *, flush: bool = True) -> Self:
         """Without `flush`, denormal inputs are kept whatever the mode."""
-        # A binary32 sum would round twice; a binary64 sum of 16-bit floats cannot land on a tie.
+        # A binary32 sum would round twice; a binary64 sum of binary16 values cannot land on a tie.
         working = Double if self.width < 32 else self.host
         a, b, c = (working(x.real if flush else x.exact) for x in (self, factor, addend))
-        return self._arithmetic(a.fma(b, c), lambda: (a, b, c), self, factor, addend)
+        # An invalid product comes before a NaN that is added to it.
+        third = self.default_nan().where((a * b).is_nan, addend)
+        return self._arithmetic(a.fma(b, c), lambda: (a, b, c), self, factor, third)
 
     def _arithmetic(
         self, nearest: Real, as_fma: Callable[[], tuple[Real, Real, Real]], *inputs: Self
@@ -185,6 +191,13 @@ class Float:
         directed = rounding != Rounding.NEAREST
         real = replaced(nearest, directed, lambda: directed_fma(*as_fma(), rounding))
         return self.result(real, *inputs)
+
+    def scaled(self, exponent: int) -> Self:
+        """What `omod` makes of a result. It knows no denormals, and takes -0 for +0."""
+        kind = type(self)
+        vanishes = self.exponent <= max(-exponent, 0)
+        zero = kind(0).where(self.is_tiny, kind(self.bits & self.format.sign))
+        return zero.where(vanishes, self * self.power_of_two(exponent))
 
     def clamped(self) -> Self:
         """Limited to the range from 0 to 1."""

@@ -6,9 +6,9 @@ from wavedbg.softgpu import dpp
 from wavedbg.softgpu.float_mode import mode
 from wavedbg.softgpu.floats import F, Float
 from wavedbg.softgpu.forms import File, Form, Shape, is_setting
-from wavedbg.softgpu.jit import U16, U32, U64, UNIFORM, Bool, lanes_of
+from wavedbg.softgpu.jit import U16, U32, U64, UNIFORM, Bool, lanes_of, replaced
 from wavedbg.softgpu.jit.memory import Constants, View
-from wavedbg.softgpu.meaning import Parameter, UnsupportedError
+from wavedbg.softgpu.meaning import ALWAYS_FLUSHING, Parameter, UnsupportedError
 from wavedbg.softgpu.operands import Dwords, Pair, Register, dwords_of
 from wavedbg.softgpu.registers import ALL_LANES
 from wavedbg.softgpu.state import SCC
@@ -58,7 +58,7 @@ class _Issue:
         if parameter.role not in self._places:
             return None
         shape, slot = self._places[parameter.role]
-        kind = parameter.kind
+        kind = shape.kind or parameter.kind
         if kind is Register:
             is_vector = shape.file is File.VECTOR
             index = U32(slot.vector if is_vector else slot.scalar)
@@ -105,13 +105,18 @@ class _Issue:
         omod, clamp = self._settings.get("omod"), self._settings.get("clamp")
         if not (omod or clamp):
             return result
-        if isinstance(result, Pair):
-            return Pair(self._modified(result.low), self._modified(result.high))
-        if not isinstance(result, Float):
-            modifier = "omod" if omod else "clamp"
-            raise UnsupportedError(f"{self._name} is not supported with {modifier}")
-        scaled = _scaled(result, _OMOD_EXPONENTS[omod]) if omod else result
-        return scaled.clamped() if clamp else scaled
+        if isinstance(result, Pair) and isinstance(result.low, Float):  # which ignores omod
+            return Pair(result.low.clamped(), result.high.clamped()) if clamp else result
+        if isinstance(result, Float):
+            scaled = self._scaled(result, _OMOD_EXPONENTS[omod]) if omod else result
+            return scaled.clamped() if clamp else scaled
+        if any(issubclass(operand.kind, Float) for operand in self._meaning.operands):
+            return result  # integers and bits that are made from floats ignore both
+        raise UnsupportedError(f"{self._name} is not supported with {'omod' if omod else 'clamp'}")
+
+    def _scaled(self, result: F, exponent: int) -> F:
+        applies = mode().applies_omod(result.width, always_flushes=self._name in ALWAYS_FLUSHING)
+        return type(result)(replaced(result.bits, applies, lambda: result.scaled(exponent).bits))
 
     def _write(self, result: Any) -> None:
         wave = self._wave
@@ -146,11 +151,3 @@ class _Issue:
         if shape.dwords != dwords:
             size = f"{shape.dwords} registers as its {shape.role}"
             raise UnsupportedError(f"{self._name} is not supported with {size}")
-
-
-def _scaled(result: F, exponent: int) -> F:
-    """Apply an output modifier, which acts only while denormal results are flushed."""
-    kind = type(result)
-    scaled = result * kind.power_of_two(exponent)
-    ignored = mode().keeps_output_denormals(kind.width)
-    return result.where(ignored, kind(0).where(scaled.is_zero, scaled))

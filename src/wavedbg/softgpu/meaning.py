@@ -7,6 +7,7 @@
 Positional parameters are the operands `src0`, `src1` and `src2`, unless they are named for
 another role, such as `dst` or `addr`, or are the `wave` itself. Each arrives as its annotation
 says, with modifiers and DPP applied. A `Bool` is a lane mask; `| None` allows an absent operand.
+A plain `Float` is an F16 or an F32, as `op_sel_hi` says.
 
 Keyword parameters are the instruction's fields. An `int` or a `bool` is known while tracing, at
 the price of a handler for each of its values. Any other is a lane value.
@@ -100,6 +101,9 @@ MEANINGS: dict[str, Meaning] = {}
 
 # Where hardware is not specified to the bit: how far our result may be from the true value.
 APPROXIMATIONS: dict[str, str] = {}
+
+# The mnemonics that disregard MODE's setting for denormals, so that it cannot switch `omod` off.
+ALWAYS_FLUSHING: set[str] = set()
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

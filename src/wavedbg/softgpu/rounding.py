@@ -45,6 +45,11 @@ class Format(NamedTuple):
 BINARY16, BFLOAT16, BINARY32, BINARY64 = Format(5, 10), Format(8, 7), Format(8, 23), Format(11, 52)
 
 
+def rounds_outward(rounding: U32, negative: Bool) -> Bool:
+    """Whether every inexact number of a sign is rounded away from zero."""
+    return (rounding == Rounding.DOWN).where(negative, rounding == Rounding.UP)
+
+
 def narrow(real: Real, target: Format, rounding: U32, saturate: Bool) -> Integer:
     """The bits of a number in a narrower format. `saturate` keeps finite numbers finite."""
     source = BINARY32 if real.width == 32 else BINARY64
@@ -61,7 +66,7 @@ def narrow(real: Real, target: Format, rounding: U32, saturate: Bool) -> Integer
     rest = significand - (kept << shift)
 
     nearest = rounding == Rounding.NEAREST
-    outward = (rounding == Rounding.DOWN).where(negative, rounding == Rounding.UP)
+    outward = rounds_outward(rounding, negative)
     up = (rest + (kept & 1) > kind(1) << (shift - 1)).where(nearest, outward & (rest != 0))
     rounded = ((exponent.max(1) - 1) << target.fraction_bits) + kept + kind(up)
     largest = target.infinity - kind(saturate | ~(nearest | outward))

@@ -37,8 +37,7 @@ def fraction(a: F) -> F:
 @family(v_frexp_mant_f16=F16, v_frexp_mant_f32=F32, v_frexp_mant_f64=F64)
 def mantissa(a: F) -> F:
     a = a.as_input()
-    unchanged = a.quieted().where(a.is_nan, a)
-    return _with_exponent(_normalised(a)[0], I32(0)).where(_has_exponent(a), unchanged)
+    return _with_exponent(_normalised(a)[0], I32(0)).where(_has_exponent(a), a.passed_on())
 
 
 @family(v_frexp_exp_i32_f32=F32, v_frexp_exp_i32_f64=F64)

@@ -83,8 +83,8 @@ def chained(a: F, b: F, c: F, *, first: _Choice, then: _Choice) -> F:
 
 def median(a: F, b: F, c: F, *, low: _Choice, high: _Choice) -> F:
     """The greater of the two that are left when the greatest is gone; with a NaN, the least."""
-    top = high(high(a, b), c).as_output().real
-    a_is_top, b_is_top = a.as_output().real == top, b.as_output().real == top
+    x, y, z = a.real, b.real, c.real
+    a_is_top, b_is_top = (x >= y) & (x >= z), y >= z
     middle = high(b.where(a_is_top, a), c.where(a_is_top | b_is_top, b))
     any_nan = a.is_nan | b.is_nan | c.is_nan
     return type(a)(mode().rarely(middle.bits, any_nan, lambda: low(low(a, b), c).bits))

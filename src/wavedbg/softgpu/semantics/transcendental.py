@@ -12,7 +12,7 @@ from functools import reduce
 from wavedbg.softgpu.float_mode import Rounding
 from wavedbg.softgpu.floats import F16, F32, F64, F
 from wavedbg.softgpu.jit import I32, U32, Double, Real, Single, routine
-from wavedbg.softgpu.meaning import APPROXIMATIONS, define
+from wavedbg.softgpu.meaning import ALWAYS_FLUSHING, APPROXIMATIONS, define
 
 _Function = Callable[[Real], Real]
 
@@ -38,7 +38,7 @@ def _exp2(x: Real) -> Real:
     limited = Single(200.0).where(x > 200.0, Single(x).where(x > -200.0, -200.0))
     whole = limited.rint()
     power = Double(F64.power_of_two(whole.truncated(I32)).exact)
-    return Double(x).where(x.is_nan, _series(_EXP2, Double(limited - whole)) * power)
+    return (_series(_EXP2, Double(limited - whole)) * power).where(x < math.inf, Double(x))
 
 
 @routine
@@ -86,6 +86,8 @@ def evaluate(a: F, *, function: _Function, flush: bool) -> F:
 def _define(name: str, function: _Function, kind: type, bound: str, *, flush: bool) -> None:
     define(name, evaluate, kind, function=function, flush=flush)
     APPROXIMATIONS[name] = bound
+    if flush:
+        ALWAYS_FLUSHING.add(name)
 
 
 _ROUNDED, _CLOSE = "within 0.5 ulp", "within 0.501 ulp"
