@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from wavedbg.isa import Instruction, Kind, Operand, Scalar
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
-from wavedbg.softgpu import dpp
+from wavedbg.softgpu import dpp, packing
 from wavedbg.softgpu.floats import BF16, F16, F64, Float
 from wavedbg.softgpu.jit import I64, Bool
 from wavedbg.softgpu.meaning import Flow, Meaning, Parameter, UnsupportedError
@@ -21,7 +21,6 @@ from wavedbg.softgpu.state import OPERAND_CODES, SCC, SINK, ZERO, Parameters, Sl
 # Cache policy changes no result here, where all memory is coherent.
 _HINTS = {"glc", "slc", "dlc", "th", "scope", "nv"}
 _OUTPUT_MODIFIERS = {"clamp", "omod"}
-_PACKED_MODIFIERS = {"op_sel", "op_sel_hi", "neg_lo", "neg_hi"}
 
 _APERTURES = {
     Scalar.SHARED_BASE: SHARED_APERTURE,
@@ -42,6 +41,7 @@ class Shape(NamedTuple):
     file: File
     dwords: int
     signed: bool  # whether to apply the slot's masks for `abs` and `neg`
+    kind: Any = None  # of a source of mixed precision
 
 
 class Form(NamedTuple):
@@ -87,13 +87,15 @@ def _lower_half(instruction: Instruction) -> tuple[Form, Parameters]:
     parameters = Parameters()
     shapes = []
     for slot, (role, operand) in zip(parameters.slots, instruction.operands.items(), strict=False):
-        parameter = taken.get(role, Parameter(role, role, Dwords))
+        declared = taken.get(role, Parameter(role, role, Dwords))
+        parameter = packing.resolved(declared, instruction.fields)
         _place(slot, operand, parameter, is_result=role in ("dst", "sdst"))
-        if instruction.encoding == "VOP3P" and role.startswith("src"):
-            _select_packed(slot, instruction.fields, int(role[-1]), parameter, meaning)
+        if role.startswith("src"):
+            packing.adjust(slot, instruction, declared, meaning)
         file = _file(instruction, role, taken)
         signed = _is_float(parameter) or slot.flip != 0 or operand.abs
-        shapes.append(Shape(role, file, operand.dwords, signed))
+        mixed = None if parameter is declared else parameter.kind
+        shapes.append(Shape(role, file, operand.dwords, signed, mixed))
 
     values = [instruction.fields.get(f.name, 0) for f in meaning.fields if not is_setting(f)]
     parameters.fields[: len(values)] = values
@@ -111,10 +113,7 @@ def _settings(instruction: Instruction, meaning: Meaning) -> tuple[tuple[str, in
     fields = instruction.fields
     settings = {f.name: fields.get(f.name, 0) for f in meaning.fields if is_setting(f)}
     understood = _HINTS | dpp.FIELDS | _OUTPUT_MODIFIERS | {f.name for f in meaning.fields}
-    if any(parameter.kind is Pair for parameter in meaning.operands):
-        understood |= _PACKED_MODIFIERS
-    elif instruction.encoding != "VOP3P":
-        understood |= {"op_sel"}  # each operand says which half it is
+    understood |= packing.FIELDS  # each operand has accounted for its own bits
     for name, value in fields.items():
         if value and name not in understood:
             raise UnsupportedError(f"{instruction.name} is not supported with {name}")
@@ -156,22 +155,6 @@ def _place(slot: Slot, operand: Operand, parameter: Parameter, *, is_result: boo
     slot.keep = ~sign if operand.abs else -1
     slot.flip = sign if operand.neg else 0
     slot.shift, slot.high_shift = 16 * operand.high, 16
-
-
-def _select_packed(
-    slot: Slot, fields: Mapping[str, int], source: int, parameter: Parameter, meaning: Meaning
-) -> None:
-    """Apply VOP3P's modifiers, apart from those that the meaning takes for itself."""
-    own = {field.name for field in meaning.fields}
-
-    def bit(name: str) -> int:
-        return 0 if name in own else fields.get(name, 0) >> source & 1
-
-    if parameter.kind is Pair:
-        slot.shift, slot.high_shift = 16 * bit("op_sel"), 16 * bit("op_sel_hi")
-        slot.flip = bit("neg_lo") << 15 | bit("neg_hi") << 31
-    elif _is_float(parameter):
-        slot.flip = bit("neg_lo") << (parameter.kind.width - 1)
 
 
 def _constant(operand: Operand, kind: Any) -> int:
