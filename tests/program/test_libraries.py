@@ -1,20 +1,19 @@
-"""ROCm's device libraries are conda-forge's 6.4.3, in the prefix that WAVEDBG_TEST_ROCM names."""
+"""Finding and using ROCm's device libraries and libclc."""
 
-import os
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import wavedbg
+from tests.support.device_libraries import BITCODE, ROCM
 from tests.support.programs import load_source, run_tool, write
 from tests.support.running import run
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch
 from wavedbg.program.toolchain import libraries
 
-ROCM = Path(os.environ.get("WAVEDBG_TEST_ROCM", Path.home() / ".cache/wavedbg-tests/rocm"))
-BITCODE = ROCM / "lib/amdgcn/bitcode"
 LIBCLC = Path("/usr/lib/clc")
 
 OPENCL = """kernel void k(global uint *out) {
@@ -93,3 +92,17 @@ def test_the_headers_make_up_for_a_function_that_a_library_lacks(tmp_path, searc
     assert load_source(tmp_path, "a.cl", enough).compiler.endswith(str(library.parent))
     more = enough.replace("sin", "cos")
     assert "wavedbg's device headers" in load_source(tmp_path, "a.cl", more).compiler
+
+
+@pytest.mark.parametrize("libraries_used", ["builtin", ROCM])
+def test_global_offset(tmp_path, monkeypatch, libraries_used):
+    monkeypatch.setenv("WAVEDBG_DEVICE_LIBS", str(libraries_used))
+    source = """kernel void k(global ulong *out) {
+        for (int axis = 0; axis < 3; axis++) out[axis] = get_global_id(axis);
+    }"""
+    kernel, out = wavedbg.load(write(tmp_path, "a.cl", source))["k"], np.zeros(3, np.uint64)
+    kernel.launch(out, groups=(1, 1), group_size=1, global_offset=(9, 8, 7)).run()
+    assert out.tolist() == [9, 8, 0]
+    for offset, message in ((-1, "non-negative whole numbers"), (2**64, "over the limit")):
+        with pytest.raises(InputError, match=message):
+            kernel.launch(out, groups=1, group_size=1, global_offset=offset)

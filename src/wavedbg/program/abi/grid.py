@@ -18,6 +18,7 @@ class Grid(NamedTuple):
     groups: Dim3
     group_size: Dim3
     dimensions: int
+    offsets: tuple[int, ...]  # what OpenCL adds to global ids, in the dimensions that are used
 
     @property
     def work_items(self) -> Dim3:
@@ -25,7 +26,7 @@ class Grid(NamedTuple):
         return (x, y, z)
 
 
-def make_grid(kernel: Kernel, groups: Shape, group_size: Shape | None) -> Grid:
+def make_grid(kernel: Kernel, groups: Shape, group_size: Shape | None, offset: Shape = 0) -> Grid:
     counts = _whole_numbers(groups, "the number of groups")
     if group_size is not None:
         sizes = _whole_numbers(group_size, "the group size")
@@ -34,20 +35,29 @@ def make_grid(kernel: Kernel, groups: Shape, group_size: Shape | None) -> Grid:
         sizes = _whole_numbers(required[:used], "the required group size")
     else:
         raise InputError(f"{kernel.name} does not fix its group size, so one must be given")
-    grid = Grid(_padded(counts), _padded(sizes), max(len(counts), len(sizes)))
+    dimensions = max(len(counts), len(sizes))
+    grid = Grid(_padded(counts), _padded(sizes), dimensions, _offsets(offset)[:dimensions])
     _check_group_size(kernel, grid.group_size)
     _check_extent(grid, kernel.code.arch)
     return grid
 
 
-def _whole_numbers(shape: Shape, what: str) -> list[int]:
+def _offsets(shape: Shape) -> tuple[int, ...]:
+    offsets = _whole_numbers(shape, "the global offset", least=0)
+    if max(offsets) > limits.GRID_EXTENT:
+        raise InputError(f"a global offset is over the limit of {limits.GRID_EXTENT:,}")
+    return tuple(offsets)
+
+
+def _whole_numbers(shape: Shape, what: str, least: int = 1) -> list[int]:
     try:
         items = shape if isinstance(shape, Iterable) else [shape]
         numbers = [operator.index(item) for item in items]
     except TypeError:
         numbers = []
-    if not 1 <= len(numbers) <= 3 or min(numbers) < 1:
-        raise InputError(f"{what} must be one to three positive whole numbers, not {shape!r}")
+    if not 1 <= len(numbers) <= 3 or min(numbers) < least:
+        kind = "positive" if least else "non-negative"
+        raise InputError(f"{what} must be one to three {kind} whole numbers, not {shape!r}")
     return numbers
 
 

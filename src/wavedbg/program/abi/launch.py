@@ -48,13 +48,14 @@ def prepare(
     groups: Shape,
     group_size: Shape | None = None,
     lds: int = 0,
+    global_offset: Shape = 0,
 ) -> PreparedLaunch:
     """`arguments` is keyed by name or position, and `lds` is the bytes of dynamic LDS.
 
     A value is a number, a NumPy scalar, an array or other buffer, None, a `Local`, an `Offset`,
     a dict for a struct, or a list for an array or vector.
     """
-    grid = make_grid(kernel, groups, group_size)
+    grid = make_grid(kernel, groups, group_size, global_offset)
     values = bind(kernel, arguments)
     packer = Packer(_blank_kernarg(kernel, list(values)), kernel.lds_size + _dynamic_lds(lds))
     for parameter, value in values.items():
@@ -113,7 +114,7 @@ def _blank_kernarg(kernel: Kernel, parameters: list[Parameter]) -> bytearray:
 
 
 def _write_hidden_arguments(kernarg: bytearray, kernel: Kernel, grid: Grid, lds: int) -> None:
-    """The rest stay zero: remainders, global offsets, and pointers to services that we lack."""
+    """The rest stay zero: remainders, and pointers to services that we lack."""
     values = {
         "hidden_grid_dims": grid.dimensions,
         "hidden_dynamic_lds_size": lds,
@@ -125,6 +126,8 @@ def _write_hidden_arguments(kernarg: bytearray, kernel: Kernel, grid: Grid, lds:
     for axis, count, size in zip("xyz", grid.groups, grid.group_size, strict=True):
         values[f"hidden_block_count_{axis}"] = count
         values[f"hidden_group_size_{axis}"] = size
+    for axis, offset in zip("xyz", grid.offsets, strict=False):
+        values[f"hidden_global_offset_{axis}"] = offset
     for hidden in kernel.hidden_arguments:
         data = values.get(hidden.value_kind, 0).to_bytes(8, "little")[: hidden.size]
         kernarg[hidden.offset : hidden.offset + len(data)] = data
