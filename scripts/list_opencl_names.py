@@ -49,16 +49,16 @@ def conversions(element: str, width: str) -> Iterator[str]:
     def define(suffix: str, value: str) -> str:
         name = element + width
         cast = f"__builtin_convertvector({value}, {name})" if width else f"(({name}){value})"
-        return f"#define convert_{name}{suffix}(x) {cast}"
+        return f"#define convert_{name}{suffix}(...) {cast}"
 
-    yield define("", "(x)")
+    yield define("", "(__VA_ARGS__)")
     if element in FLOATS:
         for suffix, mode in MODES.items():
-            yield define(suffix, f"__wd_round_{element}(x, __WD_{mode})")
+            yield define(suffix, f"__wd_round_{element}(__VA_ARGS__, __WD_{mode})")
         return
-    yield define("_sat", f"__wd_saturate_{element}(x)")
+    yield define("_sat", f"__wd_saturate_{element}(__VA_ARGS__)")
     for suffix, mode in MODES.items():
-        whole = f"__wd_whole(x, __WD_{mode})"
+        whole = f"__wd_whole(__VA_ARGS__, __WD_{mode})"
         yield define(suffix, whole)
         yield define(f"_sat{suffix}", f"__wd_saturate_{element}({whole})")
 

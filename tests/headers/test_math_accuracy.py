@@ -56,7 +56,10 @@ def remainder(rounding):
 
 
 def erfcx(x):
-    return 1 / (x * mp.sqrt(mp.pi)) if x > 1e10 else saturating(mp.exp, 1e30)(x * x) * erfc(x)
+    if x > 1e10:
+        return 1 / (x * mp.sqrt(mp.pi))
+    with mp.extraprec(100):  # exp magnifies the rounding of the square
+        return saturating(mp.exp, 1e30)(x * x) * erfc(x)
 
 
 def erfc(x):
@@ -305,3 +308,17 @@ def test_accuracy_holds_however_it_is_compiled(language, options):
     for name, kind in chosen:
         arguments = inputs(name, kind)
         assert_accurate(name, kind, expressions(case(name, kind), *arguments), *arguments)
+
+
+@pytest.mark.parametrize(
+    ("language", "flag"), [("cl", "-cl-fast-relaxed-math"), ("hip", "-ffast-math")]
+)
+def test_fast_math_does_not_undo_the_algorithms(language, flag):
+    names = ["exp", "log", "log1p", "pow", "sin", "sinh", "erf", "atan2", "fmod", "tgamma"]
+    cases = {name: case(name, "double") for name in names}
+    expressions = Expressions(language, cases.values(), flags=[flag])
+    x, y = np.random.default_rng(0).uniform(0, 100, (2, 200))
+    for name in names:
+        arguments = [x, y] if FUNCTIONS[name].second else [x * 1e20 if name == "sin" else x]
+        expected = list(map(getattr(math, name.replace("tgamma", "gamma")), *arguments))
+        np.testing.assert_allclose(expressions(cases[name], *arguments), expected, 1e-13)

@@ -38,8 +38,8 @@ __WD_INLINE double __wd_less_parts(double rounded, double upper, double lower) {
 #define __WD_REDIRECT(T)                                                                        \
   __WD_OVERLOADED T __wd_redirect(T nearest, double excess, int mode) {                         \
     if (mode == __WD_TO_ZERO && nearest != 0) mode = nearest < 0 ? __WD_UPWARD : __WD_DOWNWARD; \
-    if (mode == __WD_UPWARD && excess < 0) return __wd_nextafter(nearest, (T)__WD_INFINITY);    \
-    if (mode == __WD_DOWNWARD && excess > 0) return __wd_nextafter(nearest, (T)-__WD_INFINITY); \
+    if (mode == __WD_UPWARD && excess < 0) return __wd_neighbour(nearest, true);                \
+    if (mode == __WD_DOWNWARD && excess > 0) return __wd_neighbour(nearest, false);             \
     return nearest;                                                                             \
   }
 __WD_REDIRECT(__wd_f16)

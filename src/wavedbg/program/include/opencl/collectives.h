@@ -128,9 +128,15 @@ __WD_COLLECTIVES(int, INT_MIN, INT_MAX)
 __WD_COLLECTIVES(uint, 0, UINT_MAX)
 __WD_COLLECTIVES(long, LONG_MIN, LONG_MAX)
 __WD_COLLECTIVES(ulong, 0, ULONG_MAX)
+#if __FINITE_MATH_ONLY__  // where to compute with an infinity is undefined
+__WD_COLLECTIVES(half, -HALF_MAX, HALF_MAX)
+__WD_COLLECTIVES(float, -FLT_MAX, FLT_MAX)
+__WD_COLLECTIVES(double, -DBL_MAX, DBL_MAX)
+#else
 __WD_COLLECTIVES(half, -INFINITY, INFINITY)
 __WD_COLLECTIVES(float, -INFINITY, INFINITY)
 __WD_COLLECTIVES(double, -INFINITY, INFINITY)
+#endif
 
 __WD_BUILTIN int work_group_any(int predicate) { return work_group_reduce_max(predicate != 0); }
 __WD_BUILTIN int work_group_all(int predicate) { return work_group_reduce_min(predicate != 0); }

@@ -1,6 +1,11 @@
 // The macros that OpenCL C predefines.
 #pragma once
 
+// A runtime defines this, and headers shared with the host test for it.
+#ifndef __OPENCL_VERSION__
+#define __OPENCL_VERSION__ (__OPENCL_C_VERSION__ > 200 ? 300 : 200)
+#endif
+
 #define NULL ((void *)0)
 #define ATOMIC_VAR_INIT(value) (value)
 #define ATOMIC_FLAG_INIT 0

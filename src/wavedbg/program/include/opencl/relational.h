@@ -3,30 +3,31 @@
 #include "overloads.h"
 
 // R is what the comparison operators give: 1 in an int for scalars, and all ones for vectors.
-#define __WD_COMPARISONS(R, T, smallest)                                              \
-  __WD_BUILTIN R isequal(T x, T y) { return x == y; }                                 \
-  __WD_BUILTIN R isnotequal(T x, T y) { return x != y; }                              \
-  __WD_BUILTIN R isgreater(T x, T y) { return x > y; }                                \
-  __WD_BUILTIN R isgreaterequal(T x, T y) { return x >= y; }                          \
-  __WD_BUILTIN R isless(T x, T y) { return x < y; }                                   \
-  __WD_BUILTIN R islessequal(T x, T y) { return x <= y; }                             \
-  __WD_BUILTIN R islessgreater(T x, T y) { return x < y || x > y; }                   \
-  __WD_BUILTIN R isordered(T x, T y) { return x == x && y == y; }                     \
-  __WD_BUILTIN R isunordered(T x, T y) { return x != x || y != y; }                   \
-  __WD_BUILTIN R isnan(T x) { return x != x; }                                        \
-  __WD_BUILTIN R isinf(T x) { return __builtin_elementwise_abs(x) == (T)INFINITY; }   \
-  __WD_BUILTIN R isfinite(T x) { return __builtin_elementwise_abs(x) < (T)INFINITY; } \
+#define __WD_COMPARISONS(R, T, smallest, largest)                                  \
+  __WD_BUILTIN R isequal(T x, T y) { return x == y; }                              \
+  __WD_BUILTIN R isnotequal(T x, T y) { return x != y; }                           \
+  __WD_BUILTIN R isgreater(T x, T y) { return x > y; }                             \
+  __WD_BUILTIN R isgreaterequal(T x, T y) { return x >= y; }                       \
+  __WD_BUILTIN R isless(T x, T y) { return x < y; }                                \
+  __WD_BUILTIN R islessequal(T x, T y) { return x <= y; }                          \
+  __WD_BUILTIN R islessgreater(T x, T y) { return x < y || x > y; }                \
+  __WD_BUILTIN R isordered(T x, T y) { return x == x && y == y; }                  \
+  __WD_BUILTIN R isunordered(T x, T y) { return x != x || y != y; }                \
+  __WD_BUILTIN R isnan(T x) { return x != x; }                                     \
+  __WD_BUILTIN R isinf(T x) { return __builtin_elementwise_abs(x) > largest; }     \
+  __WD_BUILTIN R isfinite(T x) { return __builtin_elementwise_abs(x) <= largest; } \
   __WD_BUILTIN R isnormal(T x) { return isfinite(x) && __builtin_elementwise_abs(x) >= smallest; }
 
-#define __WD_SMALLEST_half (half)0x1p-14f
-#define __WD_SMALLEST_float FLT_MIN
-#define __WD_SMALLEST_double __WD_DOUBLE(0x1p-1022)
+#define __WD_NORMAL_half (half)0x1p-14f, (half)0x1.ffcp15f
+#define __WD_NORMAL_float FLT_MIN, FLT_MAX
+#define __WD_NORMAL_double __WD_DOUBLE(0x1p-1022), __WD_DOUBLE(0x1.fffffffffffffp1023)
+#define __WD_COMPARE_IN(R, T, range) __WD_COMPARISONS(R, T, range)
 
-#define __WD_SCALAR_COMPARISONS(T, I, U)      \
-  __WD_COMPARISONS(int, T, __WD_SMALLEST_##T) \
+#define __WD_SCALAR_COMPARISONS(T, I, U)   \
+  __WD_COMPARE_IN(int, T, __WD_NORMAL_##T) \
   __WD_BUILTIN int signbit(T x) { return __builtin_astype(x, I) < 0; }
-#define __WD_VECTOR_COMPARISONS(N, T, I, U)       \
-  __WD_COMPARISONS(I##N, T##N, __WD_SMALLEST_##T) \
+#define __WD_VECTOR_COMPARISONS(N, T, I, U)    \
+  __WD_COMPARE_IN(I##N, T##N, __WD_NORMAL_##T) \
   __WD_BUILTIN I##N signbit(T##N x) { return __builtin_astype(x, I##N) < (I)0; }
 __WD_FLOATS(__WD_ONCE, __WD_SCALAR_COMPARISONS)
 __WD_FLOATS(__WD_EACH_VECTOR, __WD_VECTOR_COMPARISONS)

@@ -33,6 +33,10 @@
 #include "memory.h"
 #include "relational.h"
 #include "work_item.h"
+
+// Clang announces these for every AMD GPU, but their functions are not here.
+#undef cl_amd_media_ops
+#undef cl_amd_media_ops2
 #endif
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable

@@ -35,7 +35,7 @@ __WD_ROUTINE __wd_division __wd_nearest_division(double x, double y) {
   double b = __builtin_fabs(y);
   __wd_division result = __wd_long_division(__builtin_fabs(x), b);
   double twice = 2 * result.remainder;
-  if (twice > b || (twice == b && b < __WD_INFINITY && result.quotient & 1))
+  if (twice > b || (twice == b && result.quotient & 1))
     result.remainder -= b, result.quotient += 1;
   result.quotient &= 0x7f;
   if (__builtin_signbit(x)) result.remainder = -result.remainder;
@@ -62,13 +62,14 @@ __WD_OVERLOADED float __wd_ldexp(float x, int power) { return __builtin_ldexpf(x
 __WD_OVERLOADED __wd_f16 __wd_ldexp(__wd_f16 x, int power) { return __builtin_ldexpf(x, power); }
 
 // T is a float type and I the signed integer of its size.
-#define __WD_NEIGHBOURS(T, I)                                                         \
-  __WD_OVERLOADED T __wd_nextafter(T x, T toward) {                                   \
-    if (x != x || toward != toward) return x + toward;                                \
-    if (x == toward) return toward;                                                   \
-    if (x == 0) return __builtin_elementwise_copysign(__WD_BITS_AS(T, (I)1), toward); \
-    I outward = (x < toward) == (x > 0) ? 1 : -1;                                     \
-    return __WD_BITS_AS(T, (I)(__WD_BITS_AS(I, x) + outward));                        \
+#define __WD_NEIGHBOURS(T, I)                                                      \
+  __WD_OVERLOADED T __wd_neighbour(T x, bool above) {                              \
+    if (x == 0) return above ? __WD_BITS_AS(T, (I)1) : -__WD_BITS_AS(T, (I)1);     \
+    return __WD_BITS_AS(T, (I)(__WD_BITS_AS(I, x) + (above == (x > 0) ? 1 : -1))); \
+  }                                                                                \
+  __WD_OVERLOADED T __wd_nextafter(T x, T toward) {                                \
+    if (x != x || toward != toward) return x + toward;                             \
+    return x == toward ? toward : __wd_neighbour(x, toward > x);                   \
   }
 __WD_NEIGHBOURS(__wd_f16, short)
 __WD_NEIGHBOURS(float, int)

@@ -45,7 +45,7 @@ __WD_ROUTINE double __wd_expm1(double x) {
   return sum.hi + __builtin_fma(scale, parts.tail, sum.lo);
 }
 
-__WD_INLINE bool __wd_has_log(double x) { return x > 0 && x < __WD_INFINITY; }
+__WD_INLINE bool __wd_has_log(double x) { return x > 0 && __builtin_isfinite(x); }
 __WD_INLINE double __wd_special_log(double x) {
   return x == 0 ? -__WD_INFINITY : x < 0 ? __WD_NAN : x;
 }

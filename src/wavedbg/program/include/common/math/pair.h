@@ -2,6 +2,7 @@
 #pragma once
 #include "constants.h"
 
+// These are only ever results. Under -ffast-math, to compare with one is undefined.
 #define __WD_INFINITY __builtin_inf()
 #define __WD_NAN __builtin_nan("")
 

@@ -6,11 +6,13 @@
 #define __HIP_PLATFORM_AMD__ 1
 #endif
 
-// The release of HIP whose interface these headers follow.
+// The release of HIP whose interface these headers follow, and macros that its compiler had.
 #define HIP_VERSION_MAJOR 6
 #define HIP_VERSION_MINOR 4
 #define HIP_VERSION_PATCH 0
 #define HIP_VERSION 60400000
+#define __AMDGCN_WAVEFRONT_SIZE WAVEDBG_WAVE_SIZE
+#define __AMDGCN_WAVEFRONT_SIZE__ WAVEDBG_WAVE_SIZE
 
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
