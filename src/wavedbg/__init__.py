@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from wavedbg.errors import Error, InputError
 
 if TYPE_CHECKING:
-    from wavedbg.api import Fault, Kernel, Launch, Program, Session, Stop, disassemble, load
+    from wavedbg.api import Fault, Kernel, Launch, Program, Session, disassemble, load
 
 __all__ = [
     "Error",
@@ -20,7 +20,6 @@ __all__ = [
     "Launch",
     "Program",
     "Session",
-    "Stop",
     "disassemble",
     "load",
 ]

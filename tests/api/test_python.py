@@ -92,16 +92,16 @@ def test_defines_includes_and_flags(tmp_path, defines):
     assert out[0] == 151
 
 
-def test_a_session_is_interrupted_from_another_thread(tmp_path):
+@pytest.mark.parametrize("command", ["continue", "stepi 1000000000"])
+def test_a_session_is_interrupted_from_another_thread(tmp_path, command):
     launch = kernel_of(tmp_path, "spin.cl", RUNAWAY).launch("zeros:i32:1", groups=1, group_size=1)
     with launch.debug() as session:
-        stops = []
-        runner = threading.Thread(target=lambda: stops.append(session.resume()), daemon=True)
+        runner = threading.Thread(target=session.execute, args=[command], daemon=True)
         runner.start()
         while runner.is_alive():
             runner.join(0.2)
             session.interrupt()
-        assert stops[0].reason == "interrupt"
+        assert session.stop.reason == "interrupt"
         assert session.execute("print *flag") == "$1 = 0"
 
 
@@ -127,3 +127,10 @@ def test_disassemble():
 def test_bad_input(call, reason):
     with pytest.raises(InputError, match=reason):
         call()
+
+
+def test_the_example_in_the_manual_runs(monkeypatch, capsys):
+    monkeypatch.chdir(EXAMPLES.parent)
+    page = (EXAMPLES.parent / "docs" / "python.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert capsys.readouterr().out.startswith("Breakpoint 1, saxpy at examples/saxpy.cl:7")

@@ -3,34 +3,21 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from wavedbg.debugger.expressions.evaluator import evaluate
-from wavedbg.debugger.expressions.operators import Lanes, truth
-from wavedbg.debugger.expressions.syntax import Node
+from wavedbg.debugger.expressions.values import Lanes
 from wavedbg.debugger.image import Image, Site
 from wavedbg.debugger.listing import source_text
 from wavedbg.debugger.scope import WaveScope
 from wavedbg.errors import InputError
 from wavedbg.text import format_ranges
 
+if TYPE_CHECKING:
+    from wavedbg.debugger.expressions.evaluator import Expression
 
-@dataclass(frozen=True)
-class Condition:
-    text: str
-    tree: Node
-
-    @classmethod
-    def checked(cls, text: str, scope: WaveScope) -> Self:
-        """Evaluating in no lane finds unknown names and wrong types, and reads no memory."""
-        condition = cls(text, scope.parse(text))
-        condition.holds(scope, np.zeros(scope.image.wave_size, np.bool_))
-        return condition
-
-    def holds(self, scope: WaveScope, lanes: Lanes) -> Lanes:
-        return lanes & truth(evaluate(self.tree, scope, lanes))
+Places = tuple[Site, tuple[int, ...]]
 
 
 class Hit(NamedTuple):
@@ -44,7 +31,7 @@ class Breakpoint:
     number: int
     site: Site  # of the first address
     addresses: tuple[int, ...]
-    condition: Condition | None = None
+    condition: "Expression | None" = None
     hits: int = 0
 
     def test(self, scope: WaveScope, active: Lanes) -> Hit | None:
@@ -69,7 +56,7 @@ class Breakpoints:
         return iter(self._by_number.values())
 
     def add(
-        self, site: Site, addresses: tuple[int, ...], condition: Condition | None
+        self, site: Site, addresses: tuple[int, ...], condition: "Expression | None"
     ) -> Breakpoint:
         added = Breakpoint(next(self._numbers), site, addresses, condition)
         self._by_number[added.number] = added
@@ -93,7 +80,11 @@ class Breakpoints:
         return {address for breakpoint in self for address in breakpoint.addresses}
 
 
-Places = tuple[Site, tuple[int, ...]]
+def condition(text: str, scope: WaveScope) -> "Expression":
+    """Evaluating in no lane finds unknown names and wrong types now, and reads no memory."""
+    parsed = scope.parse(text)
+    parsed.holds(scope, np.zeros(scope.image.wave_size, np.bool_))
+    return parsed
 
 
 def at_line(image: Image, file: str | None, line: int) -> Places:

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from wavedbg.debugger import breakpoints, faults
-from wavedbg.debugger.breakpoints import Breakpoint, Breakpoints, Condition, Places
-from wavedbg.debugger.expressions.evaluator import evaluate
-from wavedbg.debugger.expressions.operators import Lanes
-from wavedbg.debugger.expressions.values import Value
+from wavedbg.debugger.breakpoints import Breakpoint, Breakpoints, Places
+from wavedbg.debugger.expressions.values import Lanes, Value
 from wavedbg.debugger.image import Image, Site
+from wavedbg.debugger.interrupts import on_ctrl_c
 from wavedbg.debugger.listing import Listed
 from wavedbg.debugger.scope import WaveScope
 from wavedbg.debugger.stops import Position, Reason, Stop
@@ -46,6 +45,7 @@ class Debugger:
         self._wave: int | None = 0
         self._lane = 0
         self._stop: Stop | None = None
+        self._interrupted = False
 
     # Running
 
@@ -72,6 +72,7 @@ class Debugger:
 
     def interrupt(self) -> None:
         """Stop a running kernel. Safe from any thread."""
+        self._interrupted = True  # in case the target is between two runs
         self._execution.interrupt()
 
     def progress(self) -> Progress:
@@ -93,7 +94,7 @@ class Debugger:
     def add_breakpoint(self, location: int | str, condition: str | None = None) -> Breakpoint:
         """At LINE, FILE:LINE, FUNCTION or *ADDRESS. It stops where `condition` holds in a lane."""
         site, addresses = self.locate(str(location))
-        parsed = None if condition is None else Condition.checked(condition, self._scope())
+        parsed = None if condition is None else breakpoints.condition(condition, self._scope())
         added = self._breakpoints.add(site, addresses, parsed)
         self._execution.set_breakpoints(self._breakpoints.addresses())
         return added
@@ -170,11 +171,11 @@ class Debugger:
 
     # Values
 
-    def evaluate(self, expression: str) -> np.ma.MaskedArray[Any, Any]:
+    def evaluate(self, expression: str) -> "np.ma.MaskedArray[Any, Any]":
         """A C expression in every lane of the focused wave, with inactive lanes masked."""
         active = self._mask(-1 if self._wave is None else self._focused().exec)
         scope = self._scope()
-        rows = evaluate(scope.parse(expression), scope, active).to_numpy()
+        rows = scope.parse(expression).evaluate(scope, active).to_numpy()
         result = np.ma.MaskedArray(np.broadcast_to(rows, (len(active), *rows.shape[1:])).copy())
         result.mask = False
         result[~active] = np.ma.masked
@@ -183,7 +184,7 @@ class Debugger:
     def value(self, expression: str, *, decay: bool = False) -> Value:
         """With its C type. Only the focused lane's row counts, whether that is active or not."""
         scope = self._scope()
-        return evaluate(scope.parse(expression), scope, self._mask(1 << self._lane), decay=decay)
+        return scope.parse(expression).evaluate(scope, self._mask(1 << self._lane), decay=decay)
 
     def address_of(self, expression: str) -> tuple[Space, int]:
         """Where an expression points in the focused lane."""
@@ -243,14 +244,13 @@ class Debugger:
     def _run(self, advance: Callable[[], Event], steps: int) -> Stop:
         if self.finished:
             raise InputError("the kernel has finished")
-        stop = None
-        try:
-            while stop is None:
+        stop, self._interrupted = None, False
+        with on_ctrl_c(self.interrupt):
+            while stop is None and not self._interrupted:
                 event = advance()
                 steps -= isinstance(event, Stepped)
                 stop = self._react(event, last_step=steps == 0)
-        except KeyboardInterrupt:  # it came between two runs of the target
-            stop = self._stop_anywhere(Reason.INTERRUPT, "Interrupted.")
+            stop = stop or self._stop_anywhere(Reason.INTERRUPT)
         if printf := self.image.launch.printf:
             stop = replace(stop, output=printf.drain(finished=stop.reason is Reason.FINISHED))
         self._stop = stop
@@ -268,7 +268,7 @@ class Debugger:
                 return self._stop_anywhere(Reason.WAVE_ENDED, f"Wave {wave} ended.")
             case Interrupted(wave):
                 self._wave = wave
-                return self._stop_anywhere(Reason.INTERRUPT, "")
+                return self._stop_anywhere(Reason.INTERRUPT)
             case WaveFault():
                 return self._stop_at_fault(event)
             case BreakpointHit(wave):
@@ -276,7 +276,7 @@ class Debugger:
         stop = self._stop_at_breakpoint(self._find(event.wave))
         return stop or (Stop(Reason.STEP, self.position) if last_step else None)
 
-    def _stop_anywhere(self, reason: Reason, note: str) -> Stop:
+    def _stop_anywhere(self, reason: Reason, note: str = "") -> Stop:
         """In the focused wave if that still runs, or else in any."""
         running = [wave.id for wave in self.waves()]
         if not running:

@@ -30,8 +30,15 @@ class Listed(NamedTuple):
 def instructions(data: bytes, address: int, arch: isa.Arch, wave_size: int) -> Iterator[Listed]:
     for line in isa.disassemble(data, arch, wave_size):
         here = address + line.offset
-        target = isa.branch_target(line.decode(), here) if line.text.startswith(_BRANCHES) else None
+        target = _target(line, here) if line.text.startswith(_BRANCHES) else None
         yield Listed(here, data[line.offset : line.offset + line.size], line.text, target)
+
+
+def _target(line: isa.Line, address: int) -> int | None:
+    try:
+        return isa.branch_target(line.decode(), address)
+    except isa.DecodeError:  # a listing prints a few operands that cannot run
+        return None
 
 
 def with_lines(

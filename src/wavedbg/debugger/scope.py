@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wavedbg.debugger.expressions.declared import parameter_type
-from wavedbg.debugger.expressions.syntax import Node
 from wavedbg.debugger.expressions.types import INT, LONG, Pointer
 from wavedbg.debugger.expressions.values import Place, Value
 from wavedbg.debugger.image import Image
@@ -17,6 +17,9 @@ from wavedbg.errors import InputError
 from wavedbg.program import Parameter
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.target import Execution, Registers, Space
+
+if TYPE_CHECKING:
+    from wavedbg.debugger.expressions.evaluator import Expression
 
 _APERTURES = {SHARED_APERTURE >> 32: Space.LDS, PRIVATE_APERTURE >> 32: Space.SCRATCH}
 
@@ -30,7 +33,7 @@ class WaveScope:
     wave: int | None
     history: Sequence[Value]
 
-    def parse(self, text: str) -> Node:
+    def parse(self, text: str) -> "Expression":
         from wavedbg.debugger.expressions.parser import parse  # lark is slow to start
 
         return parse(text, lambda name: name in self._parameters)

@@ -1,8 +1,10 @@
 """The `wavedbg` command: from arguments to an exit status, and never to a traceback."""
 
+import contextlib
+import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from wavedbg.errors import InputError
 from wavedbg.ui import output
@@ -35,9 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     # Imported here, so that Ctrl-C during start-up is handled like any other.
-    import click
+    with _long_lived():
+        import click
 
-    from wavedbg.ui.commands import wavedbg
+        from wavedbg.ui.commands import wavedbg
 
     try:
         with wavedbg.make_context("wavedbg", list(arguments)) as context:
@@ -50,6 +53,17 @@ def _dispatch(arguments: list[str]) -> int:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "wavedbg"
         raise InputError(f"{error.format_message()} See '{command} --help'.") from None
+
+
+@contextlib.contextmanager
+def _long_lived() -> Iterator[None]:
+    """Keep the garbage collector off what the body makes, which saves much of start-up."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _refuse(message: str, arguments: list[str]) -> int:

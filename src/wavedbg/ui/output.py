@@ -1,5 +1,6 @@
 """Everything that reaches the screen. Users' text stays text; only we add colour."""
 
+import contextlib
 import io
 import json
 import os
@@ -36,7 +37,7 @@ def prepare_streams() -> None:
     """A file name or source line in another encoding must not end the program."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="backslashreplace", write_through=False)
 
 
 def emit(text: str) -> None:
@@ -54,12 +55,14 @@ def emit_json(value: object) -> None:
 
 
 def warn(text: str) -> None:
-    sys.stdout.flush()
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()  # so that the two streams stay in order
     _write([text], sys.stderr)
+    sys.stderr.flush()
 
 
 def complain(message: str) -> None:
-    _write([f"wavedbg: {message}"], sys.stderr)
+    warn(f"wavedbg: {message}")
 
 
 def _write(lines: Iterable[str], stream: TextIO) -> None:

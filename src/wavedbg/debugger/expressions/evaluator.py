@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg.debugger.expressions import operators, syntax
-from wavedbg.debugger.expressions.operators import Lanes
 from wavedbg.debugger.expressions.syntax import Node
 from wavedbg.debugger.expressions.types import INT, Array, Number, Pointer, Struct, Type
-from wavedbg.debugger.expressions.values import Place, Value
+from wavedbg.debugger.expressions.values import Lanes, Place, Value
 from wavedbg.errors import InputError
 from wavedbg.target import Space
 
@@ -30,16 +29,25 @@ class Scope(Protocol):
         """Whether each lane sees memory of its own at an address."""
 
 
-def evaluate(node: Node, scope: Scope, lanes: Lanes, *, decay: bool = False) -> Value:
-    """The value in `lanes`. Other lanes read no memory and raise no error.
+@dataclass(frozen=True)
+class Expression:
+    text: str
+    tree: Node
 
-    With `decay`, an array in memory gives a pointer to its first element.
-    """
-    evaluator = _Evaluator(scope, lanes)
-    try:
-        return evaluator.operand(node) if decay else evaluator.load(evaluator.visit(node))
-    except RecursionError:
-        raise InputError("the expression is nested too deeply") from None
+    def evaluate(self, scope: Scope, lanes: Lanes, *, decay: bool = False) -> Value:
+        """The value in `lanes`. Other lanes read no memory and raise no error.
+
+        With `decay`, an array in memory gives a pointer to its first element.
+        """
+        evaluator = _Evaluator(scope, lanes)
+        try:
+            item = evaluator.visit(self.tree)
+        except RecursionError:
+            raise InputError("the expression is nested too deeply") from None
+        return evaluator.decay(item) if decay else evaluator.load(item)
+
+    def holds(self, scope: Scope, lanes: Lanes) -> Lanes:
+        return lanes & operators.truth(self.evaluate(scope, lanes))
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ class _Evaluator:
                 return self._member(self.visit(base), name)
 
     def operand(self, node: Node) -> Value:
-        return self._decay(self.visit(node))
+        return self.decay(self.visit(node))
 
     def load(self, item: Value | Place) -> Value:
         if isinstance(item, Value):
@@ -98,7 +106,7 @@ class _Evaluator:
             bits[lane] = np.frombuffer(data, np.uint8)
         return Value(item.type, bits)
 
-    def _decay(self, item: Value | Place) -> Value:
+    def decay(self, item: Value | Place) -> Value:
         if isinstance(item, Place) and isinstance(item.type, Array) and not item.type.is_vector:
             return item.part(item.type.element, 0).pointer()
         return self.load(item)
@@ -147,7 +155,7 @@ class _Evaluator:
 
     def _index(self, node: syntax.Index) -> Value | Place:
         base, index = self.visit(node.base), self.operand(node.index)
-        base = self._decay(base)
+        base = self.decay(base)
         if isinstance(base.type, Array):
             return Value(base.type.element, self._pick(base.elements(base.type), index))
         if isinstance(base.type, Pointer):

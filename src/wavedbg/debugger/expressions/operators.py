@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg.debugger.expressions.types import BFLOAT16, FLOAT, INT, LONG, Number, Pointer, Type
-from wavedbg.debugger.expressions.values import Value
+from wavedbg.debugger.expressions.values import Lanes, Value
 from wavedbg.errors import InputError
 from wavedbg.target import Space
 
-Lanes = NDArray[np.bool_]
 _Numbers = NDArray[Any]
 _Operation = Callable[[_Numbers, _Numbers], _Numbers]
 

@@ -2,12 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from typing import cast
 
 import numpy as np
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
 from wavedbg.debugger.expressions import syntax, types
+from wavedbg.debugger.expressions.evaluator import Expression
 from wavedbg.debugger.expressions.syntax import Node
 from wavedbg.debugger.expressions.values import Value
 from wavedbg.errors import InputError
@@ -53,7 +53,7 @@ INTEGER: /(0x[0-9a-f]+|0b[01]+|[0-9]+)(ul{0,2}|l{1,2}u?)?/i
 """
 
 
-def parse(text: str, is_variable: Callable[[str], bool]) -> Node:
+def parse(text: str, is_variable: Callable[[str], bool]) -> Expression:
     """As in C, a variable hides a type of the same name."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression has at most {MAX_LENGTH} characters")
@@ -62,7 +62,7 @@ def parse(text: str, is_variable: Callable[[str], bool]) -> Node:
         for token in parser.iter_parse():
             if token.type == "NAME" and types.is_type_word(token) and not is_variable(token):
                 token.type = "TYPE_WORD"
-        return cast(Node, parser.feed_eof())  # type: ignore[no-untyped-call]
+        return Expression(text, parser.feed_eof())  # type: ignore[no-untyped-call]
     except UnexpectedInput as error:
         if isinstance(error, UnexpectedToken) and error.token.type == "$END":
             raise InputError(f"the expression '{text}' is incomplete") from None

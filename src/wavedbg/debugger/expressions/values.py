@@ -14,6 +14,8 @@ from wavedbg.debugger.expressions.types import BFLOAT16, Array, Field, Number, P
 from wavedbg.errors import InputError
 from wavedbg.target import Space
 
+Lanes = NDArray[np.bool_]
+
 
 @dataclass(frozen=True, eq=False)
 class Value:
