@@ -73,9 +73,9 @@ def covered(cases):
     return set().union(*(case.mnemonics for case in cases))
 
 
-def check(cases, arch):
+def check(cases, arch, wave_size=None):
     """Run the cases that exist on a target. Whatever is not an output must stay as it was."""
-    wave_size = WAVE_SIZES[arch]
+    wave_size = wave_size or WAVE_SIZES[arch]
     cases = [case for case in cases if case.exists_on(arch)]
     assert cases
     vcc = "vcc" if wave_size == 64 else "vcc_lo"

@@ -75,7 +75,7 @@ def _scaled_fma(x: Integer, y: Integer, z: Integer, rounding: U32, *, kind: type
 
     # A product that overflows before it is scaled down so dwarfs the addend that only the
     # addend's sign counts.
-    overflows = ~was_huge & ((upper == math.inf) | (lower == -math.inf)) & (abs(a) > 0.25)
+    overflows = ~was_huge & ((upper == math.inf) | (lower == -math.inf)) & (abs(b) < math.inf)
     return directed_fma(a * factor, b, c, rounding).where(overflows, scaled)
 
 
@@ -90,19 +90,19 @@ def fix_up(quotient: F, denominator: F, numerator: F) -> F:
     zero = numerator.is_zero | denominator.is_infinite
     size = kind(kind.format.infinity).where(infinite, kind(0).where(zero, size))
     result = kind.default_nan().where(infinite & zero, (-size).where(negative, size))
-    for operand in (denominator, numerator):
-        result = operand.quieted().where(operand.is_nan, result)
-    return result
+    result = denominator.quieted().where(denominator.is_nan, result)
+    return numerator.quieted().where(numerator.is_nan, result)
 
 
 def _within_range(size: F, gap: I32, negative: Bool) -> F:
     """Replace a quotient that vanished, or that overflowed and so broke the iteration."""
     kind, word, layout = type(size), type(size.bits), size.format
+    is_half = size.width == 16
     rounding = mode().rounding(size.width)
     outward = rounds_outward(rounding, negative)
-    stays_finite = ~outward & (rounding != Rounding.NEAREST) | mode().saturates_f16 & (kind is F16)
+    stays_finite = ~outward & (rounding != Rounding.NEAREST) | mode().saturates_f16 & is_half
     size = kind(layout.infinity - word(stays_finite)).where(size.bits >= layout.infinity, size)
-    if kind is F16:
+    if is_half:
         return size
     return kind(word(outward)).as_output().where(gap < -layout.bias - layout.fraction_bits, size)
 

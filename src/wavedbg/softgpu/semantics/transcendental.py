@@ -92,6 +92,7 @@ def _define(name: str, function: _Function, kind: type, bound: str, *, flush: bo
 
 _ROUNDED, _CLOSE = "within 0.5 ulp", "within 0.501 ulp"
 
+function: _Function
 for stem, function, bound in (
     ("rcp", _reciprocal, _ROUNDED),
     ("sqrt", Real.sqrt, _ROUNDED),
