@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wavedbg.isa.errors import BadOperand
 from wavedbg.isa.formats import Format
 from wavedbg.isa.forms import Form, FormSpec, Vocabulary
-from wavedbg.isa.pieces import STRAY_OP_SEL, OperandPiece, Piece
+from wavedbg.isa.pieces import STRAY_OP_SEL, STRAY_TFE, OperandPiece, Piece
 
 from .hypotheses import HYPOTHESES
 from .images import learn_image
@@ -72,6 +72,8 @@ class Learner:
         if "dmask" in subject.format.fields:
             tokens[:2] = [(yield from learn_image(subject)) + ","]
         tokens += map(self._token, hidden_operands(subject, in_order, self.wave_size))
+        if "buffer_store" in subject.name and subject.variant.selectors["tfe"]:
+            tokens.append(STRAY_TFE)  # LLVM prints it, but will not assemble it.
         pieces = [
             self.vocabulary.piece(token.rstrip(","), subject.format, subject.size)
             for token in tokens

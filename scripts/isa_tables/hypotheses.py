@@ -75,7 +75,7 @@ _LONG = {"vdst": "dst", "sdst": "sdst"} | dict.fromkeys(("src0", "dpp.src0", "sr
 _LONG_SEEDS = _each(src0=_SOURCE, src1=_SOURCE, src2=_SOURCE)
 _VOP3P = Hypotheses(
     _LONG,
-    "[op_sel] [op_sel_hi] wide.index_key:named?|index_key:named? [neg_lo] [neg_hi] clamp:flag",
+    "[op_sel] [op_sel_hi] index_key:named? [neg_lo] [neg_hi] clamp:flag",
     variants=_DPP,
     seeds=_each(op_sel_hi=(7, 0, 4, 3), src0=_SOURCE, src1=_SOURCE, src2=_SOURCE),
 )

@@ -125,8 +125,8 @@ def _classify(
 
 def _modifying_bits(subject: Subject, position: int) -> Iterator[str]:
     plain = subject.words(subject.base)[position]
-    effects = {f"-{plain}": "neg", f"sext({plain})": "sext"}
-    effects |= {f"|{plain}|": "abs", f"|{plain}": "abs_left", f"{plain}|": "abs_right"}
+    effects = {f"-{plain}": "neg", f"|{plain}|": "abs"}
+    effects |= {f"|{plain}": "abs_left", f"{plain}|": "abs_right"}
     if plain.endswith(".l"):
         effects[plain.replace(".l", ".h")] = "high"
     for bit in subject.free_bits:

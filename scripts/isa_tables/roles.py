@@ -17,9 +17,9 @@ def assign_roles(
     sources = 0
     for operand in operands:
         role = usual.get(operand.source, "src")
-        if operand.source == "vcc" and not sources:
-            role = "sdst"
-        elif role == "dst" and subject.mnemonic.startswith("v_cmp"):
+        if (operand.source == "vcc" and not sources) or (
+            role == "dst" and subject.mnemonic.startswith("v_cmp")
+        ):
             role = "sdst"
         elif role == "dst" and subject.mnemonic.startswith(_SOPK_READERS):
             role = "src"
@@ -30,6 +30,12 @@ def assign_roles(
             role = operand.source[1:] if subject.format.name == "EXP" else f"src{sources}"
             sources += 1
         operand.role = role
+        if role == operand.source == "src2" and _takes_lane_mask(subject.mnemonic):
+            operand.options.append("mask")
+
+
+def _takes_lane_mask(mnemonic: str) -> bool:
+    return mnemonic.startswith("v_cndmask") or "_co_ci_" in mnemonic
 
 
 def hidden_operands(

@@ -7,12 +7,12 @@ from random import Random
 from wavedbg.isa.constants import LITERAL_CODE
 from wavedbg.isa.formats import DUAL_X, DUAL_Y, FORMATS, Format
 from wavedbg.isa.forms import Form
-from wavedbg.isa.instruction import Arch
+from wavedbg.isa.instruction import Arch, Scalar
 from wavedbg.isa.operands import FIRST_VGPR
-from wavedbg.isa.pieces import STRAY_OP_SEL, OperandPiece
+from wavedbg.isa.pieces import REFUSALS, OperandPiece
 from wavedbg.isa.tables import table
 
-from .subject import LITERAL, blank
+from .subject import blank
 
 SAMPLE_SIZE = 16  # bytes, enough for any instruction
 
@@ -26,6 +26,9 @@ _USUAL = {
     "format": 22,
     "dmask": 1,
 }
+_LITERAL = 0x1234
+# LLVM prints any SGPR as the source of these, but assembles only one.
+_ONLY_SOURCES = {"s_barrier_": Scalar.M0, "s_get_barrier": Scalar.M0, "s_waitcnt_": Scalar.NULL}
 _EDGE_LITERALS = (
     *(0, 1, 64, 65, 0xFFF0, 0xFFFF, 0xFFFFFFF0, 0xFFFFFFFF, 0x10001, 0x3118, 0x3C00, 0x3E22),
     *(0x3F80, 0x3C003C00, 0x3E22F983, 0x3F800000, 0x3FC45F30, 0x3FF00000, 0xC0100000),
@@ -44,14 +47,14 @@ def plain_samples(arch: Arch, wave_size: int) -> Iterator[bytes]:
     """Each form that can run, with distinct registers and no modifiers."""
     for form, opcode in forms(arch, wave_size):
         tokens = [piece.token for piece in form.pieces]
-        if not form.format.foreign and STRAY_OP_SEL not in tokens:
+        if not form.format.foreign and REFUSALS.keys().isdisjoint(tokens):
             bits = _with_registers(form, blank(form.format, opcode))
             for name, value in _USUAL.items():
                 if any(token.startswith(f"{name}:") for token in tokens):
                     bits = form.format.fields[name].put(bits, value)
             if form.format.packed and not form.name.startswith("v_fma_mix"):
                 bits = form.format.fields["op_sel_hi"].put(bits, _USUAL["op_sel_hi"])
-            bits = _fitted(form, bits) | LITERAL << 8 * form.spec.size
+            bits = _fitted(form, bits) | _LITERAL << 8 * form.spec.size
             yield bits.to_bytes(SAMPLE_SIZE, "little")[: form.size(bits)]
 
 
@@ -61,7 +64,10 @@ def _with_registers(form: Form, bits: int) -> int:
     for piece in form.pieces:
         if isinstance(piece, OperandPiece) and piece.field.width and not piece.hidden:
             dwords = piece.operand_class.dwords
-            if "vgpr" in piece.operand_class.accepts:
+            only = [code for stem, code in _ONLY_SOURCES.items() if form.name.startswith(stem)]
+            if only and piece.role == "src0":
+                code = int(only[0])
+            elif "vgpr" in piece.operand_class.accepts and not piece.lane_mask:
                 code, vgpr = FIRST_VGPR + vgpr, vgpr + dwords
             else:
                 code, sgpr = sgpr, sgpr + max(dwords, 4)

@@ -29,24 +29,20 @@ class Spelling(NamedTuple):
     literal: Callable[[int], str]
 
 
-def _inline(width: int, floats: Sequence[int]) -> Mapping[int, str]:
-    """The text of each value of `width` bits that an inline constant can stand for."""
-    integers = {value % (1 << width): str(value) for value in INTEGERS.values()}
-    return integers | dict(zip(floats, _SHORT_NAMES, strict=False))
-
-
 def _marked(width: int, floats: Sequence[int], shown: int = 32) -> Callable[[int], str]:
     """Spell a literal as `lit(...)` if its low `width` bits could have been inline."""
-    inline = _inline(width, floats)
+    inline = {value % (1 << width) for value in INTEGERS.values()} | set(floats)
     return lambda value: (
         f"lit({value:#x})" if value % (1 << width) in inline else hex(value % (1 << shown))
     )
 
 
-def _unmarked(width: int, floats: Sequence[int]) -> Callable[[int], str]:
+def _as_inline(value: int) -> str:
     """Spell a literal as the inline constant that it equals, if any."""
-    inline = _inline(width, floats)
-    return lambda value: inline.get(value % (1 << width)) or hex(value % (1 << width))
+    if value in _BINARY32:
+        return _SHORT_NAMES[_BINARY32.index(value)]
+    signed = value - (value >> 31 << 32)
+    return str(signed) if signed in INTEGERS.values() else hex(value)
 
 
 def _high_half_of_double(value: int) -> str:
@@ -59,7 +55,6 @@ SPELLINGS: Mapping[str, Spelling] = {
     "b32": Spelling(_SHORT_NAMES, _marked(32, _BINARY32)),
     "i16": Spelling([hex(bits) for bits in _BINARY16], _marked(32, _BINARY32, shown=16)),
     "f16": Spelling(_SHORT_NAMES, _marked(16, _BINARY16, shown=16)),
-    "bf16": Spelling(_SHORT_NAMES, _marked(16, _BFLOAT16, shown=16)),
     "wide_f16": Spelling(_SHORT_NAMES, _marked(16, _BINARY16)),
     "wide_bf16": Spelling(_SHORT_NAMES, _marked(16, _BFLOAT16)),
     "pk_f16": Spelling(_SHORT_NAMES, _marked(32, _BINARY16)),
@@ -68,6 +63,5 @@ SPELLINGS: Mapping[str, Spelling] = {
     "i64": Spelling(_LONG_NAMES, _marked(64, ())),
     "f64": Spelling(_LONG_NAMES, _high_half_of_double),
     "hex": Spelling(_SHORT_NAMES, hex),
-    "plain_b32": Spelling(_SHORT_NAMES, _unmarked(32, _BINARY32)),
-    "plain_f16": Spelling(_SHORT_NAMES, _unmarked(16, _BINARY16)),
+    "plain_b32": Spelling(_SHORT_NAMES, _as_inline),
 }

@@ -34,14 +34,13 @@ class _Decoder:
         bits = int.from_bytes(window, "little")
         if len(window) < 4:
             raise DecodeError(bits, f"cut short: {len(window)} bytes are left of a word")
-        form = self._find(bits)
+        form = self._find(bits, len(window))
         size = form.size(bits)
         if size > len(window):
-            reason = f"cut short: {form.name} takes {size} bytes, and {len(window)} are left"
-            raise DecodeError(bits & _WORD, reason)
+            raise DecodeError(bits & _WORD, _cut_short(form.name, size, len(window)))
         return form, bits & (1 << 8 * size) - 1, size
 
-    def _find(self, bits: int) -> Form | DualForm:
+    def _find(self, bits: int, left: int) -> Form | DualForm:
         formats = self._formats((bits & _WORD) >> _PREFIX_SHIFT)
         for format in formats:
             if bits & format.mask == format.match and (form := self._match(format, bits)):
@@ -49,10 +48,10 @@ class _Decoder:
                     return form
                 if partner := self._match(DUAL_Y, bits):
                     return DualForm(form, partner)
-                raise DecodeError(bits & _WORD, self._explain(DUAL_Y, bits))
+                raise DecodeError(bits & _WORD, self._explain(DUAL_Y, bits, left))
         for format in formats:
             if bits & format.mask == format.match and not format.foreign:
-                raise DecodeError(bits & _WORD, self._explain(format, bits))
+                raise DecodeError(bits & _WORD, self._explain(format, bits, left))
         raise DecodeError(bits & _WORD, f"unknown encoding for {self._arch}")
 
     def _match(self, format: Format, bits: int) -> Form | None:
@@ -61,11 +60,14 @@ class _Decoder:
                 return form
         return None
 
-    def _explain(self, format: Format, bits: int) -> str:
+    def _explain(self, format: Format, bits: int, left: int) -> str:
         number = format.opcode.get(bits)
-        if forms := self._forms(format, number):
-            return f"bad operand of {forms[0].name}: a field that it does not use has a wrong value"
-        return f"unknown opcode {number} of {format.name} for {self._target}"
+        forms = self._forms(format, number)
+        if not forms:
+            return f"unknown opcode {number} of {format.name} for {self._target}"
+        if left < format.size:
+            return _cut_short(forms[0].name, format.size, left)
+        return f"bad operand of {forms[0].name}: a field that it does not use has a wrong value"
 
     def _formats_with_prefix(self, prefix: int) -> list[Format]:
         return [
@@ -80,6 +82,10 @@ class _Decoder:
 
 
 _decoder = cache(_Decoder)
+
+
+def _cut_short(name: str, size: int, left: int) -> str:
+    return f"cut short: {name} takes {size} bytes, and {left} are left"
 
 
 def decode(code: Code, offset: int, arch: Arch, wave_size: int) -> Instruction:

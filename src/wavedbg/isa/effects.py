@@ -35,7 +35,7 @@ _READS_M0 = _any_of(
 _READS_DESTINATION = _any_of(
     r"\w+_(fmac|dot2acc)_|v_swmmac|s_(addk|mulk|cmov|bitset|subvector)",  # accumulates or keeps
     r"v_(writelane|swap)",
-    r"v_fma_mix(lo|hi)|v_cvt_sr_|\w+_load_\w*d16(_hi)?(_[uib]\d+|_format_x|$)",  # merges a part
+    r"v_fma_mix(lo|hi)|v_cvt_sr_|\w+_load_\w*d16(_hi)?(_[uib]\d+|_format_x|)$",  # merges a part
 )
 _WRITES_EXEC = _any_of(r"s_(\w+_saveexec|\w+_wrexec|subvector)")
 _WRITES_SCC = _any_of(

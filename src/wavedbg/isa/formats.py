@@ -85,7 +85,7 @@ _VOP3P = (
     | _dpp(src0=32, dword=64)
     | {"op_sel": Field(11, 3), "op_sel_hi": SplitField(59, 2, top=14)}
     | {"neg_lo": Field(61, 3), "neg_hi": Field(8, 3)}
-    | {"wide.index_key": Field(11, 2), "index_key": Field(11)}
+    | {"index_key": Field(11, 2)}
 )
 _PACKED = ("clamp", "op_sel", "op_sel_hi", "neg_lo", "neg_hi")
 _VOP3P_FORMAT = Format("VOP3P", *_prefix("11001100"), 8, Field(16, 8), _VOP3P, _PACKED, packed=True)
@@ -169,7 +169,7 @@ def _rdna3() -> tuple[Format, ...]:
     image = (
         {"dim": Field(2, 3), "dmask": Field(8, 4)}
         | {"srsrc": Field(48, 5, scale=4), "ssamp": Field(58, 5, scale=4)}
-        | _flags(nsa=0, unorm=7, slc=12, dlc=13, glc=14, returns=14, r128=15, a16=16, d16=17)
+        | _flags(nsa=0, unorm=7, slc=12, dlc=13, glc=14, r128=15, a16=16, d16=17)
         | _flags(tfe=53, lwe=54)
         | _bytes(32, "vaddr0", "vdata")
         | _bytes(64, "vaddr1", "vaddr2", "vaddr3", "vaddr4")

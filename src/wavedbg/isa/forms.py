@@ -11,13 +11,13 @@ from wavedbg.isa.images import ImagePiece
 from wavedbg.isa.instruction import Instruction
 from wavedbg.isa.operands import OperandClass
 from wavedbg.isa.pieces import (
-    STRAY_OP_SEL,
+    REFUSALS,
     BitListPiece,
     FieldPiece,
     OperandPiece,
     Piece,
     Record,
-    StrayOpSel,
+    RefusalPiece,
 )
 from wavedbg.isa.styles import Names
 
@@ -52,7 +52,7 @@ class Vocabulary:
             return BitListPiece(token)
         if ":" in token:
             return FieldPiece(token, format, self._names)
-        return StrayOpSel(token) if token == STRAY_OP_SEL else Piece(token)
+        return RefusalPiece(token) if token in REFUSALS else Piece(token)
 
     def _printer(self, piece: Piece, comma: bool) -> Callable[[int], str]:
         """The piece's text with its punctuation. Remembering it is what makes listings fast."""

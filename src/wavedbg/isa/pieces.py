@@ -1,11 +1,14 @@
-"""The pieces of an instruction's syntax, each of which is one token in the tables.
+"""The pieces of an instruction's syntax.
 
-off                           a word that never changes
-src1=src1:vsk32/neg@62        role=field:class, then the bits that modify the operand
-sdst=exec:s32/hidden          a fixed register in place of a field; this one is not printed
-offset:named?                 field:style, with + between the fields if there are several
-op_sel:[@11,@12,0]!0          a list of bits, left out if all equal the digit after the !
-stray_op_sel                  marks a form that is printed, but must not be executed
+Each is one token in the tables:
+
+    off                       a word that never changes
+    src1=src1:vsk32/neg@62    role=field:class, then the bits that modify the operand
+    sdst=exec:r32/hidden      a fixed register in place of a field; this one is not printed
+    src2=src2:vs32/mask       a lane mask, for which LLVM also prints VGPRs
+    offset:named?             field:style, with + between the fields if there are several
+    op_sel:[@11,@12,0]!0      a list of bits, left out if all equal the digit after the !
+    stray_op_sel              marks a form that is printed, but must not be executed
 """
 
 from collections.abc import Mapping
@@ -26,6 +29,11 @@ FIXED_CODES: Mapping[str, int] = {
     "literal": LITERAL_CODE,
 }
 STRAY_OP_SEL = "stray_op_sel"
+STRAY_TFE = "stray_tfe"
+REFUSALS: Mapping[str, str] = {
+    STRAY_OP_SEL: "op_sel selects a half of an operand that it does not have",
+    STRAY_TFE: "tfe has no meaning for a store",
+}
 
 
 class Record(NamedTuple):
@@ -51,14 +59,12 @@ class Piece:
         """Raises BadOperand where LLVM prints something that the target does not have."""
 
 
-class StrayOpSel(Piece):
-    """Given an op_sel bit for no operand, LLVM falls back on a syntax without halves."""
-
+class RefusalPiece(Piece):
     def text(self, bits: int) -> str:
         return ""
 
     def record(self, bits: int, record: Record) -> None:
-        raise BadOperand("op_sel selects a half of an operand that it does not have")
+        raise BadOperand(REFUSALS[self.token])
 
 
 class OperandPiece(Piece):
@@ -71,11 +77,12 @@ class OperandPiece(Piece):
         class_name, *options = rest.split("/")
         self.operand_class = classes[class_name]
         self.hidden = "hidden" in options
+        self.lane_mask = "mask" in options
         self._packed = format.packed
         positions = dict(option.split("@") for option in options if "@" in option)
-        self._high, self._neg, self._sext, both, left, right = (
+        self._high, self._neg, both, left, right = (
             1 << int(positions[name]) if name in positions else 0
-            for name in ("high", "neg", "sext", "abs", "abs_left", "abs_right")
+            for name in ("high", "neg", "abs", "abs_left", "abs_right")
         )
         # In one form of v_cndmask_b32, LLVM closes the bars an operand too late.
         self._abs, self._right_bar = both | left, both | right
@@ -84,7 +91,7 @@ class OperandPiece(Piece):
         self.first_code = FIXED_CODES.get(source, FIRST_VGPR if only_vector else 0)
         self._literal = Field(8 * size, 32 if self.takes_literal else 0)
         self.mask = self.field.mask | self._literal.mask
-        self.mask |= self._high | self._neg | self._sext | self._abs | self._right_bar
+        self.mask |= self._high | self._neg | self._abs | self._right_bar
 
     @property
     def takes_literal(self) -> bool:
@@ -96,18 +103,18 @@ class OperandPiece(Piece):
         code, high = self._select(bits)
         text = self.operand_class.text(code, self._literal.get(bits), high)
         text = "|" * bool(bits & self._abs) + text + "|" * bool(bits & self._right_bar)
-        if bits & self._neg:
-            # A minus sign before a number would read as another constant.
-            text = f"neg({text})" if text[0] in "-0123456789" else f"-{text}"
-        return f"sext({text})" if bits & self._sext else text
+        if not bits & self._neg:
+            return text
+        # A minus sign before a number would read as another constant.
+        return f"neg({text})" if text[0] in "-0123456789" else f"-{text}"
 
     def record(self, bits: int, record: Record) -> None:
-        if bits & self._sext:
-            raise BadOperand("sext has no meaning on this target")
         code, high = self._select(bits)
         operand = self.operand_class.operand(code, self._literal.get(bits))
         if self.role in ("dst", "sdst") and operand.kind is Kind.SPECIAL:
             raise BadOperand(f"{self.text(bits)} cannot be written")
+        if self.lane_mask and operand.kind is Kind.VECTOR:
+            raise BadOperand("a lane mask cannot be in a VGPR")
         neg, absolute = bool(bits & self._neg), bool(bits & self._abs)
         if (high or neg or absolute) and not self._packed:
             operand = operand._replace(high=high, neg=neg, abs=absolute)
