@@ -82,8 +82,23 @@ class Value:
         """Lane i takes lane `sources[i]`. The lanes of `second` are numbered after ours."""
         if self.lanes == UNIFORM and second is None:
             return self
-        other = f"{self.ir_type} poison" if second is None else str(second)
-        return self.computed(f"shufflevector {self}, {other}, {U32.each(sources)}", len(sources))
+        inputs = [self] if second is None else [self, second]
+        if len(sources) == self.lanes and any(sources):
+            inputs = [value._fenced() for value in inputs]
+        first, other, *_ = *inputs, f"{self.ir_type} poison"
+        return self.computed(f"shufflevector {first}, {other}, {U32.each(sources)}", len(sources))
+
+    def _fenced(self) -> Self:
+        """For AVX-512, LLVM 22 drops a load's mask if its user has the same, even in a shuffle."""
+        words, odd = divmod(self.width * self.lanes, 32)
+        if self.width == 1 or odd or not self.ref.startswith("%"):
+            return self
+        function, floats = current(), f"<{words} x float>"
+        fence = f"{floats} @llvm.arithmetic.fence.v{words}f32"
+        function.declare(f"declare {fence}({floats})")
+        before = function.compute(f"bitcast {self} to {floats}")
+        after = function.compute(f"call {fence}({floats} {before})")
+        return self.computed(f"bitcast {floats} {after} to {self.ir_type}", self.lanes)
 
     def cast(self, kind: "type[V]", operation: str = "bitcast") -> "V":
         if kind.element == self.element:
