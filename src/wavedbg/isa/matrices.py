@@ -9,6 +9,7 @@ kept, and each has a two-bit index that says which of the four it is.
 """
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from wavedbg.isa.instruction import Arch
@@ -54,7 +55,8 @@ def width(element_type: str) -> int:
     return int(element_type.lstrip("bfipu"))
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     product: Product
     arch: Arch
     wave_size: int

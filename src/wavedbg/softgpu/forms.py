@@ -165,7 +165,8 @@ def _constant(operand: Operand, kind: Any) -> int:
     if operand.kind is Kind.LITERAL:
         return value << 32 if kind is F64 else value - (value >> 31 << 32) * (kind is I64)
     if operand.kind is Kind.FLOAT:
-        return value if operand.dwords == 2 and kind is not Dwords else _narrowed(value, kind)
+        is_wide = operand.dwords == 2 and kind not in (Dwords, F16, BF16)
+        return value if is_wide else _narrowed(value, kind)
     if operand.kind is Kind.SPECIAL and value in _APERTURES:
         return _APERTURES[Scalar(value)]
     raise UnsupportedError(f"source operand {value} is not supported")

@@ -7,9 +7,9 @@ from wavedbg.softgpu.float_mode import mode
 from wavedbg.softgpu.floats import F, Float
 from wavedbg.softgpu.forms import File, Form, Shape, is_setting
 from wavedbg.softgpu.jit import U16, U32, U64, UNIFORM, Bool, lanes_of, replaced
-from wavedbg.softgpu.jit.memory import Constants, View
+from wavedbg.softgpu.jit.memory import Constants, View, spilled
 from wavedbg.softgpu.meaning import ALWAYS_FLUSHING, Parameter, UnsupportedError
-from wavedbg.softgpu.operands import Dwords, Pair, Register, dwords_of
+from wavedbg.softgpu.operands import Dwords, Pair, Register, Tile, dwords_of
 from wavedbg.softgpu.registers import ALL_LANES
 from wavedbg.softgpu.state import SCC
 from wavedbg.softgpu.wave import Wave
@@ -65,6 +65,10 @@ class _Issue:
             return Register(
                 self._wave, is_vector, index, shape.dwords, U32(slot.shift), self._routing
             )
+        if kind is Tile:
+            if shape.file is File.VECTOR:
+                return Tile(self._wave.vector_address(U32(slot.vector)))
+            return Tile(spilled(U32(slot.constant).spread(shape.dwords * self._wave.size)))
 
         dwords = Dwords(self._dword(shape, slot, number) for number in range(shape.dwords))
         if kind is Dwords:

@@ -43,6 +43,11 @@ class Register:
     def enabled(self) -> Bool:
         return self.routing.written if self.routing else self.wave.active
 
+    @property
+    def address(self) -> U64:
+        assert self.is_vector
+        return self.wave.vector_address(self.index)
+
     def read(self, dword: int = 0) -> U32:
         """Every lane, active or not. Under DPP, only the first source may be read this way."""
         index = self.index + dword
@@ -56,6 +61,13 @@ class Register:
             self.wave.set_vector(index, value, self.enabled if lanes is None else lanes)
         else:
             self.wave.set_scalar(index, value)
+
+
+@dataclass(frozen=True)
+class Tile(Generic[T]):
+    """VGPRs in memory, or in their place a constant that fills as many."""
+
+    address: U64
 
 
 def bits_of(number: Number) -> Integer:

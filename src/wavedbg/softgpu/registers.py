@@ -90,6 +90,12 @@ class RegisterFile:
         self._stale_scalars.clear()
         self._stale_vectors.clear()
 
+    def release(self, index: U32) -> U64:
+        """The address of a VGPR, after which any VGPR may change without our knowing."""
+        self.flush()
+        self._vectors.clear()
+        return self._address(index)
+
     def _store_vector(self, index: U32, value: U32) -> None:
         store(self._address(index), value.spread(self._wave_size))
 

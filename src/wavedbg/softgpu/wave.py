@@ -109,6 +109,11 @@ class Wave(ABC):
         """A VGPR, which is right in `lanes` and arbitrary in the others."""
         return self._registers.vector(self._index(index), lanes)
 
+    def vector_address(self, index: U32) -> U64:
+        """Where a VGPR lies, for a routine that works in place: its writes do not wait."""
+        self.effect()
+        return self._registers.release(index)
+
     def set_scalar(self, index: U32 | int, value: Integer) -> None:
         if value.lanes != UNIFORM:
             raise TypeError("a scalar register cannot hold a value for each lane")

@@ -38,6 +38,12 @@ def spilled(value: Value) -> U64:
     return address
 
 
+def reserved(size: int) -> U64:
+    """The address of some bytes on the stack, starting on a cache line."""
+    slot = current().slot(f"[{size} x i8], align 64")
+    return U64.computed(f"ptrtoint ptr {slot} to i64", UNIFORM)
+
+
 def permute(value: V, sources: U32) -> V:
     """Each lane takes the lane that `sources` names for it, wrapping around the lanes."""
     if value.lanes == UNIFORM:
