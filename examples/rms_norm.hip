@@ -1,4 +1,4 @@
-// Scales each row to a root mean square of `gain`. wavedbg runs the kernel and ignores the host code.
+// Scales each row to a root mean square of `gain`. wavedbg runs the kernel, not the host code.
 #include <hip/hip_runtime.h>
 
 #include <cstdio>

@@ -62,13 +62,12 @@ def squares(_, after):
     assert_array_equal(after["out"], np.arange(48) ** 2)
 
 
-COMPILED = {
+OPENCL = {
     **{f.__name__: f for f in (saxpy, sgemm, reduction, scan, histogram, stencil, softmax)},
     "sgemm_tiled": sgemm,
     "mandelbrot": mandelbrot,
-    "rms_norm": rms_norm,
 }
-CHECKS = {**COMPILED, "squares": squares}
+CHECKS = {**OPENCL, "rms_norm": rms_norm, "squares": squares}
 
 
 def check(name, **settings):
@@ -81,7 +80,7 @@ def check(name, **settings):
     return kernel
 
 
-@pytest.mark.parametrize("name", COMPILED)
+@pytest.mark.parametrize("name", OPENCL)
 @pytest.mark.parametrize("opt", [0, 2])
 @pytest.mark.parametrize("wave_size", [32, 64])
 @pytest.mark.parametrize("arch", ["gfx1100", "gfx1201"])
@@ -89,6 +88,10 @@ def test_with_nothing_but_our_headers(monkeypatch, arch, wave_size, opt, name):
     monkeypatch.setenv("WAVEDBG_DEVICE_LIBS", "builtin")
     kernel = check(name, arch=arch, wave_size=wave_size, opt=opt)
     assert (kernel.arch, kernel.wave_size, kernel.unsupported) == (arch, wave_size, [])
+
+
+def test_hip_with_every_default_changed():
+    check("rms_norm", arch="gfx1201", wave_size=64, opt=0)
 
 
 @pytest.mark.parametrize("name", CHECKS)
