@@ -84,7 +84,7 @@ def fix_up(quotient: F, denominator: F, numerator: F) -> F:
     kind = type(quotient)
     denominator, numerator = denominator.as_input(), numerator.as_input()
     negative = numerator.is_negative ^ denominator.is_negative
-    size = _within_range(abs(quotient), _exponent_gap(numerator, denominator), negative)
+    size = _within_range(quotient, _exponent_gap(numerator, denominator), negative)
 
     infinite = numerator.is_infinite | denominator.is_zero
     zero = numerator.is_zero | denominator.is_infinite
@@ -94,9 +94,10 @@ def fix_up(quotient: F, denominator: F, numerator: F) -> F:
     return numerator.quieted().where(numerator.is_nan, result)
 
 
-def _within_range(size: F, gap: I32, negative: Bool) -> F:
-    """Replace a quotient that vanished, or that overflowed and so broke the iteration."""
-    kind, word, layout = type(size), type(size.bits), size.format
+def _within_range(quotient: F, gap: I32, negative: Bool) -> F:
+    """Its size, replaced if it vanished, or overflowed and so broke the iteration."""
+    kind, word, layout = type(quotient), type(quotient.bits), quotient.format
+    size = kind(quotient.magnitude)
     is_half = size.width == 16
     rounding = mode().rounding(size.width)
     outward = rounds_outward(rounding, negative)
