@@ -16,7 +16,8 @@ SOURCES = {
     "k.cl": """
         kernel void k(global float4 *x, global int *n) {
           x[get_global_id(0)] = clamp(exp(vload4(1, (global float *)x)), 0.0f, 1.0f);
-          atomic_add(n, work_group_reduce_add(convert_int_sat_rte(x->y)));
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          atomic_add(n, work_group_broadcast(convert_int_rte(x->y), 1));
         }""",
     "k.hip": """
         #include <hip/hip_fp16.h>

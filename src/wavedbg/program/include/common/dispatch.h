@@ -16,9 +16,6 @@ typedef struct {
 #define __WD_HIDDEN \
   ((const __WD_CONSTANT __wd_hidden_arguments *)__builtin_amdgcn_implicitarg_ptr())
 
-#define __WD_ON_AXIS(axis, builtin) \
-  ((axis) == 0 ? builtin##_x() : (axis) == 1 ? builtin##_y() : builtin##_z())
-
 __WD_INLINE __wd_u32 __wd_flat_local_id(void) {
   __wd_u32 row = __builtin_amdgcn_workitem_id_z() * __builtin_amdgcn_workgroup_size_y() +
                  __builtin_amdgcn_workitem_id_y();

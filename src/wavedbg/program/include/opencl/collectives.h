@@ -69,18 +69,18 @@ __WD_INLINE __local void *__wd_exchange(void) {
 #define __WD_SUM(a, b) (a + b)
 
 #define __WD_SCANS(T, op, combine, identity)                                              \
-  __WD_BUILTIN T sub_group_scan_inclusive_##op(T x) {                                     \
+  __WD_LONG_BUILTIN T sub_group_scan_inclusive_##op(T x) {                                \
     for (uint delta = 1; delta < WAVEDBG_WAVE_SIZE; delta *= 2) {                         \
       T before = sub_group_shuffle_up(x, delta);                                          \
       if (__wd_lane() >= delta) x = combine(before, x);                                   \
     }                                                                                     \
     return x;                                                                             \
   }                                                                                       \
-  __WD_BUILTIN T sub_group_scan_exclusive_##op(T x) {                                     \
+  __WD_LONG_BUILTIN T sub_group_scan_exclusive_##op(T x) {                                \
     T before = sub_group_shuffle_up(sub_group_scan_inclusive_##op(x), 1);                 \
     return __wd_lane() ? before : identity;                                               \
   }                                                                                       \
-  __WD_BUILTIN T sub_group_reduce_##op(T x) {                                             \
+  __WD_LONG_BUILTIN T sub_group_reduce_##op(T x) {                                        \
     return sub_group_shuffle(sub_group_scan_inclusive_##op(x), get_sub_group_size() - 1); \
   }                                                                                       \
   /* The total over the first `waves` sub-groups. */                                      \

@@ -22,8 +22,8 @@ __WD_FLOATS(__WD_EACH_WIDTH, __WD_MAKE_WHOLE)
   (x < 0 ? (long)x < (long)__WD_LOWEST(T) ? __WD_LOWEST(T) : x \
          : (ulong)x > (ulong)__WD_HIGHEST(T) ? __WD_HIGHEST(T) : x)
 
-#define __WD_SATURATING(S, T, clamped)                            \
-  __WD_BUILTIN T __wd_saturate_##T(S x) { return clamped(T, x); } \
+#define __WD_SATURATING(S, T, clamped)                                 \
+  __WD_LONG_BUILTIN T __wd_saturate_##T(S x) { return clamped(T, x); } \
   __WD_VECTORIZE1(T, __wd_saturate_##T, S)
 #define __WD_SATURATING_TO(T, I, U)                            \
   __WD_INTEGER_SOURCES(__WD_SATURATING, T, __WD_CLAMP_INTEGER) \
@@ -34,8 +34,8 @@ __WD_INTEGERS(__WD_ONCE, __WD_SATURATING_TO)
   __WD_BUILTIN T##N __wd_round_##T(S##N x, int mode) {                     \
     return (T##N)(__wd_round_##T(x.lo, mode), __wd_round_##T(x.hi, mode)); \
   }
-#define __WD_ROUNDING(S, T)                                                       \
-  __WD_BUILTIN T __wd_round_##T(S x, int mode) { return __WD_ROUND(T, x, mode); } \
+#define __WD_ROUNDING(S, T)                                                            \
+  __WD_LONG_BUILTIN T __wd_round_##T(S x, int mode) { return __WD_ROUND(T, x, mode); } \
   __WD_EACH_SPLIT(__WD_SPLIT_ROUNDING, T, S)
 #define __WD_ROUNDING_TO(T, I, U) \
   __WD_INTEGER_SOURCES(__WD_ROUNDING, T) __WD_FLOAT_SOURCES(__WD_ROUNDING, T)

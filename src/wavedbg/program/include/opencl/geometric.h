@@ -20,13 +20,13 @@ __WD_FLOATS(__WD_ONCE, __WD_PRODUCTS)
 
 // Scaling the largest element to about 1 keeps the squares from overflowing or vanishing.
 #define __WD_LENGTHS(N, T, I, U)                                                \
-  __WD_BUILTIN T length(T##N a) {                                               \
+  __WD_LONG_BUILTIN T length(T##N a) {                                          \
     int power = __builtin_amdgcn_frexp_exp(__wd_largest(a));                    \
     a = ldexp(a, -power);                                                       \
     return ldexp(sqrt(dot(a, a)), power);                                       \
   }                                                                             \
   __WD_BUILTIN T distance(T##N a, T##N b) { return length(a - b); }             \
-  __WD_BUILTIN T##N normalize(T##N a) {                                         \
+  __WD_LONG_BUILTIN T##N normalize(T##N a) {                                    \
     if (isinf(__wd_largest(a))) a = isinf(a) ? copysign((T##N)1, a) : a * (T)0; \
     a = ldexp(a, -__builtin_amdgcn_frexp_exp(__wd_largest(a)));                 \
     T square = dot(a, a);                                                       \

@@ -71,7 +71,7 @@ __WD_FLOATS(__WD_ONCE, __WD_OPENCL_MATHS)
   __WD_BUILTIN T __wd_two_modf(T x, __private T *second) {                          \
     return *second = trunc(x), copysign(isinf(x) ? (T)0 : x - trunc(x), x);         \
   }                                                                                 \
-  __WD_BUILTIN T __wd_two_fract(T x, __private T *second) {                         \
+  __WD_LONG_BUILTIN T __wd_two_fract(T x, __private T *second) {                    \
     *second = floor(x);                                                             \
     if (x == 0 || !isfinite(x)) return isinf(x) ? copysign((T)0, x) : x;            \
     return fmin(x - floor(x), nextafter((T)1, (T)0));                               \

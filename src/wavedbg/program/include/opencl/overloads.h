@@ -7,6 +7,8 @@
 #include "../common/base.h"
 
 #define __WD_BUILTIN __WD_OVERLOADED
+// For longer functions that can neither fault nor wait, and so need not show the caller's line.
+#define __WD_LONG_BUILTIN __WD_ROUTINE __attribute__((overloadable))
 
 // define(N, ...)
 #define __WD_EACH_VECTOR(define, ...)                                  \

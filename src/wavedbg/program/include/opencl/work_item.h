@@ -5,60 +5,58 @@
 
 __WD_BUILTIN uint get_work_dim(void) { return __WD_HIDDEN->__dimensions; }
 
-__WD_BUILTIN size_t get_local_id(uint axis) {
-  return axis < 3 ? __WD_ON_AXIS(axis, __builtin_amdgcn_workitem_id) : 0;
-}
+// A call with a constant axis picks the overload for that axis, so that even at -O0 it is a few
+// instructions. `value(axis, letter)` is the result on an axis, and `beyond` that past the third.
+#define __WD_FOR_AXIS(name, value, number, letter)                                     \
+  __WD_BUILTIN size_t name(uint axis) __attribute__((enable_if(axis == number, ""))) { \
+    return value(number, letter);                                                      \
+  }
+#define __WD_BY_AXIS(name, value, beyond)                                            \
+  __WD_FOR_AXIS(name, value, 0, x)                                                   \
+  __WD_FOR_AXIS(name, value, 1, y)                                                   \
+  __WD_FOR_AXIS(name, value, 2, z)                                                   \
+  __WD_BUILTIN size_t name(uint axis) {                                              \
+    return axis == 0 ? name(0) : axis == 1 ? name(1) : axis == 2 ? name(2) : beyond; \
+  }
 
-__WD_BUILTIN size_t get_group_id(uint axis) {
-  return axis < 3 ? __WD_ON_AXIS(axis, __builtin_amdgcn_workgroup_id) : 0;
-}
+#define __WD_LOCAL_ID(axis, letter) __builtin_amdgcn_workitem_id_##letter()
+#define __WD_GROUP_ID(axis, letter) __builtin_amdgcn_workgroup_id_##letter()
+#define __WD_OFFSET(axis, letter) __WD_HIDDEN->__global_offset[axis]
+#define __WD_FULL_SIZE(axis, letter) __WD_HIDDEN->__group_size[axis]
+#define __WD_LOCAL_SIZE(axis, letter)                              \
+  (__WD_GROUP_ID(axis, letter) < __WD_HIDDEN->__whole_groups[axis] \
+        ? __WD_FULL_SIZE(axis, letter)                             \
+        : __WD_HIDDEN->__remainder[axis])
+#define __WD_GROUPS(axis, letter) \
+  __WD_HIDDEN->__whole_groups[axis] + (__WD_HIDDEN->__remainder[axis] != 0)
+#define __WD_GLOBAL_SIZE(axis, letter) \
+  __WD_HIDDEN->__whole_groups[axis] * __WD_FULL_SIZE(axis, letter) + __WD_HIDDEN->__remainder[axis]
+// A grid has fewer than 2^32 work-items on each axis, so only the offset needs 64 bits.
+#define __WD_GLOBAL_ID(axis, letter)                                                         \
+  __WD_GROUP_ID(axis, letter) * __WD_FULL_SIZE(axis, letter) + __WD_LOCAL_ID(axis, letter) + \
+      __WD_OFFSET(axis, letter)
 
-__WD_BUILTIN size_t get_global_offset(uint axis) {
-  return axis < 3 ? __WD_HIDDEN->__global_offset[axis] : 0;
-}
+__WD_BY_AXIS(get_local_id, __WD_LOCAL_ID, 0)
+__WD_BY_AXIS(get_group_id, __WD_GROUP_ID, 0)
+__WD_BY_AXIS(get_global_id, __WD_GLOBAL_ID, 0)
+__WD_BY_AXIS(get_global_offset, __WD_OFFSET, 0)
+__WD_BY_AXIS(get_enqueued_local_size, __WD_FULL_SIZE, 1)
+__WD_BY_AXIS(get_local_size, __WD_LOCAL_SIZE, 1)
+__WD_BY_AXIS(get_num_groups, __WD_GROUPS, 1)
+__WD_BY_AXIS(get_global_size, __WD_GLOBAL_SIZE, 1)
 
-__WD_BUILTIN size_t get_enqueued_local_size(uint axis) {
-  return axis < 3 ? __WD_HIDDEN->__group_size[axis] : 1;
-}
-
-__WD_BUILTIN size_t get_local_size(uint axis) {
-  if (axis >= 3) return 1;
-  bool whole = (uint)get_group_id(axis) < __WD_HIDDEN->__whole_groups[axis];
-  return whole ? __WD_HIDDEN->__group_size[axis] : __WD_HIDDEN->__remainder[axis];
-}
-
-__WD_BUILTIN size_t get_num_groups(uint axis) {
-  return axis < 3 ? __WD_HIDDEN->__whole_groups[axis] + (__WD_HIDDEN->__remainder[axis] != 0) : 1;
-}
-
-__WD_BUILTIN size_t get_global_size(uint axis) {
-  if (axis >= 3) return 1;
-  return __WD_HIDDEN->__whole_groups[axis] * __WD_HIDDEN->__group_size[axis] +
-         __WD_HIDDEN->__remainder[axis];
-}
-
-// A grid has fewer than 2^32 work-items on each axis.
-__WD_INLINE uint __wd_grid_id(uint axis) {
-  if (axis >= 3) return 0;
-  return __WD_ON_AXIS(axis, __builtin_amdgcn_workgroup_id) * __WD_HIDDEN->__group_size[axis] +
-         __WD_ON_AXIS(axis, __builtin_amdgcn_workitem_id);
-}
-
-__WD_BUILTIN size_t get_global_id(uint axis) {
-  return __wd_grid_id(axis) + get_global_offset(axis);
-}
-
-__WD_BUILTIN size_t get_local_linear_id(void) {
+__WD_LONG_BUILTIN size_t get_local_linear_id(void) {
   uint row = get_local_id(2) * get_local_size(1) + get_local_id(1);
   return (uint)(row * get_local_size(0) + get_local_id(0));
 }
 
 __WD_BUILTIN size_t get_global_linear_id(void) {
-  size_t row = __wd_grid_id(2) * get_global_size(1) + __wd_grid_id(1);
-  return row * get_global_size(0) + __wd_grid_id(0);
+  size_t plane = get_global_id(2) - get_global_offset(2);
+  size_t row = plane * get_global_size(1) + get_global_id(1) - get_global_offset(1);
+  return row * get_global_size(0) + get_global_id(0) - get_global_offset(0);
 }
 
-__WD_INLINE uint __wd_local_count(void) {
+__WD_ROUTINE uint __wd_local_count(void) {
   return get_local_size(0) * get_local_size(1) * get_local_size(2);
 }
 
