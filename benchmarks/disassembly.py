@@ -1,7 +1,7 @@
 """List a million instructions, side by side with llvm-objdump: python benchmarks/disassembly.py
 
-The code has the instruction mix of compiled kernels, with every VGPR and SGPR chosen afresh, so
-that few instructions repeat. Each side is a whole process that writes its listing to a file.
+The code has the instruction mix of compiled kernels, with registers chosen at random so that many
+instructions are distinct. Each side is a whole process that writes its listing to a file.
 """
 
 import argparse

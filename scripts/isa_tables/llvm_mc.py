@@ -1,7 +1,6 @@
 """Ask llvm-mc what words mean."""
 
 import os
-import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -77,4 +76,4 @@ def command(arch: Arch, wave_size: str) -> list[str]:
 
 def version() -> str:
     banner = subprocess.run([TOOL, "--version"], capture_output=True, text=True, check=True)
-    return re.findall(r"LLVM version (\S+)", banner.stdout)[0]
+    return banner.stdout.partition("LLVM version ")[2].split()[0]

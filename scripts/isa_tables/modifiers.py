@@ -44,7 +44,7 @@ def choose_modifier(
         return vocabulary.piece(token, subject.format, subject.size) if token else None
     for piece in rivals(subject, vocabulary, tokens):
         predicted = {bits: prediction(piece, bits) for bits in _accepted(subject, piece)}
-        # Keeping a selector's flag where it is clear lets this form merge with the one where it is set.
+        # Keeping a selector's flag while it is clear lets this form merge with its twin.
         shows = any(predicted.values()) or not piece.mask & ~subject.selector.mask
         if shows and all(
             text == "" or f" {text} " in f" {' '.join(subject.words(bits)[skipped_words:])} "

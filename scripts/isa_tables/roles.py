@@ -17,9 +17,8 @@ def assign_roles(
     sources = 0
     for operand in operands:
         role = usual.get(operand.source, "src")
-        if (operand.source == "vcc" and not sources) or (
-            role == "dst" and subject.mnemonic.startswith("v_cmp")
-        ):
+        compares = role == "dst" and subject.mnemonic.startswith("v_cmp")
+        if compares or (operand.source == "vcc" and not sources):
             role = "sdst"
         elif role == "dst" and subject.mnemonic.startswith(_SOPK_READERS):
             role = "src"

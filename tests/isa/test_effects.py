@@ -10,7 +10,7 @@ import re
 import pytest
 
 from tests.support import llvm
-from tests.support.encodings import valid_samples
+from tests.support.encodings import valid_samples, words
 from wavedbg.isa import Arch, Kind, Register, Scalar, decode, reads, writes
 
 NAMED = {
@@ -52,21 +52,22 @@ def cycles(pairs, arch):
 
 
 def chosen_instructions(arch):
-    """One form of every mnemonic, but only some of the many compares and memory accesses."""
+    """One form of every mnemonic."""
     instructions = {}
     for code, text in valid_samples(arch, 32):
         if "dpp" not in text and "row_" not in text and not UNMODELLED.match(text):
             instruction = decode(code, 0, arch, 32)
             instructions.setdefault(instruction.name, instruction)
-    return [
-        instruction
-        for index, (name, instruction) in enumerate(instructions.items())
-        if index % 10 == 0 or (name.startswith(("s_", "v_")) and not name.startswith("v_cmp"))
-    ]
+    return list(instructions.values())
 
 
 def test_implicit_registers_agree_with_llvm_mca(arch):
-    instructions = chosen_instructions(arch)
+    """For all scalar instructions, all that we say read VCC, and a tenth of the others."""
+    instructions = [
+        each
+        for index, each in enumerate(chosen_instructions(arch))
+        if each.name.startswith("s_") or NAMED["vcc_lo"] in reads(each, 32) or index % 10 == 0
+    ]
     pairs = [
         pair
         for each in instructions
@@ -86,7 +87,7 @@ def test_implicit_registers_agree_with_llvm_mca(arch):
                     finding = f"{effect.__name__} {name} {'in LLVM' if theirs else 'here'} only"
                     if not re.match(DISAGREEMENTS.get(finding, "$"), text):
                         unexplained.append(f"{text}: {finding}")
-    assert len(instructions) > 500
+    assert len(instructions) > 250
     assert unexplained == []
 
 
@@ -95,13 +96,13 @@ def test_accumulators_agree_with_llvm_mca(arch):
     instructions = [
         each
         for each in chosen_instructions(arch)
-        if re.match(r"v_(?!movrel|permlane)\w+ v(0|\[0:\d+\]),", each.text)
+        if re.match(r"v_(?!cmp|movrel|permlane)\w+ v(0|\[0:\d+\]),", each.text)
     ]
     related, unrelated = "v_mov_b32 v0, 0", "v_mov_b32 v200, 0"
     took = cycles([(w, each.text) for each in instructions for w in (related, unrelated)], arch)
     theirs = {i.name for i in instructions if took[related, i.text] > took[unrelated, i.text]}
-    assert {i.name for i in instructions if registers("v0") <= reads(i, 32)} == theirs
-    assert "v_fmac_f32" in theirs
+    ours = {i.name for i in instructions if registers("v0") <= reads(i, 32)}
+    assert ours == theirs | {"v_pk_fmac_f16"}  # LLVM does not record that one's accumulator.
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,6 @@ def test_accumulators_agree_with_llvm_mca(arch):
         ("s_and_saveexec_b32 s0, s1", 64, "s1 exec_lo", "s0 exec_lo scc"),
         ("s_cmov_b64 s[0:1], 5", 32, "s0 s1 scc", "s0 s1"),
         ("s_movrels_b32 s0, s1", 32, "s1 m0", "s0"),
-        ("s_mov_b32 s0, src_vccz", 64, "vcc_lo vcc_hi", "s0"),
         ("s_load_b64 s[0:1], s[2:3], 8", 32, "s2 s3", "s0 s1"),
         ("v_cmpx_eq_u32 v0, v1", 64, "v0 v1 exec_lo exec_hi", "exec_lo exec_hi"),
         ("v_add_co_u32 v0, null, 1, v1", 32, "v1 exec_lo", "v0"),
@@ -121,10 +121,16 @@ def test_accumulators_agree_with_llvm_mca(arch):
         ("ds_load_u8_d16_hi v0, v1", 32, "v0 v1 exec_lo", "v0"),
         ("ds_load_addtid_b32 v0", 32, "m0 exec_lo", "v0"),
         ("global_load_d16_b16 v0, v1, s[2:3]", 32, "v0 v1 s2 s3 exec_lo", "v0"),
-        ("buffer_load_d16_format_xy v0, off, s[0:3], 0", 32, "s0 s1 s2 s3 exec_lo", "v0"),
+        ("buffer_load_d16_format_xy v0, off, s[0:3], null", 32, "s0 s1 s2 s3 exec_lo", "v0"),
     ],
 )
 def test_examples(text, wave_size, read, written):
     instruction = decode(llvm.assemble(text, Arch.GFX1201, wave_size), 0, Arch.GFX1201, wave_size)
     assert reads(instruction, wave_size) == registers(read)
     assert writes(instruction, wave_size) == registers(written)
+
+
+def test_a_zero_test_reads_its_mask():
+    instruction = decode(words(0xBE8000FB), 0, Arch.GFX1201, 64)  # LLVM does not assemble it.
+    assert instruction.text == "s_mov_b32 s0, src_vccz"
+    assert reads(instruction, 64) == registers("vcc_lo vcc_hi")

@@ -5,6 +5,7 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
+from scripts.isa_tables.llvm_mc import LlvmMc
 from tests.support import llvm
 from tests.support.encodings import valid_samples
 from wavedbg.isa import Arch, decode, disassemble, opcodes
@@ -81,8 +82,10 @@ def test_the_examples_in_amdgpu_usage_decode_as_llvm_reads_them(arch):
     examples = re.findall(r"^ +((?:[sv]|ds|flat|buffer)_\w+ ?[^;\n]*)", section, re.M)
     command = ["llvm-mc-22", "--triple=amdgcn-amd-amdhsa", f"--mcpu={arch}", "--mattr=+real-true16"]
     accepted = subprocess.run(command, input="\n".join(examples), capture_output=True, text=True)
-    texts = re.findall(r"^\t(\w.*)", accepted.stdout, re.M)
+    texts = re.findall(r"^\t(\w[^@\n]*)$", accepted.stdout, re.M)
     assert len(texts) > 30
     code = llvm.assemble("\n".join(texts), arch)
-    # The examples predate register halves, so the assembler echoes v1 where it means v1.l.
-    assert [line.text.replace(".l", "") for line in disassemble(code, arch, 32)] == texts
+    lines = list(disassemble(code, arch, 32))
+    codes = [code[line.offset : line.offset + line.size] for line in lines]
+    assert len(lines) == len(texts)
+    assert [line.text for line in lines] == LlvmMc(arch, 32).whole(codes)

@@ -45,6 +45,7 @@ _WRITES_SCC = _any_of(
     r"s_(barrier_signal_isfirst|barrier_leave|alloc_vgpr)",
 )
 _DESTINATIONS = ("dst", "sdst")
+_UPDATED = {"v_swap": "src0", "ds_bvh_stack": "addr"}  # sources that are written too
 _ZERO_TESTS = {251: Scalar.VCC_LO, 252: Scalar.EXEC_LO}  # src_vccz and src_execz
 _SCC = Operand(Kind.SPECIAL, Scalar.SCC)
 
@@ -78,9 +79,7 @@ def _read(instruction: Instruction, wave_size: int) -> Iterator[Operand]:
 
 def _written(instruction: Instruction, wave_size: int) -> Iterator[Operand]:
     name = instruction.name
-    roles = (*_DESTINATIONS, "src0") if name.startswith("v_swap") else _DESTINATIONS
-    if name.startswith("ds_bvh_stack"):  # It moves its stack pointer.
-        roles = (*roles, "addr")
+    roles = [*_DESTINATIONS, *(role for stem, role in _UPDATED.items() if name.startswith(stem))]
     yield from (instruction.operands[role] for role in roles if role in instruction.operands)
     if _WRITES_EXEC.match(name):
         yield _exec(instruction, wave_size)
