@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import I32, U32, U64, Bool, Variable, routine, when
+from wavedbg.softgpu.jit import U32, U64, Bool, Variable, routine, when
 from wavedbg.softgpu.memory import Address
 from wavedbg.softgpu.operands import Dwords
 from wavedbg.softgpu.state import Spaces
@@ -104,15 +104,14 @@ def find(
     buffer: Descriptor,
     addr: Dwords | None,
     soffset: U32,
-    offset: I32,
+    offset: U32,
     idxen: bool,
     offen: bool,
     size: U32 | int,
 ) -> Place:
     """Where an access of some size goes. `addr` has the index, the offset, or both."""
-    wave.require(offset >= 0, "the offset into a buffer must not be negative")
     index = (addr[0] if addr and idxen else U32(0)).spread(wave.size)
-    within = ((addr[-1] if addr and offen else U32(0)) + U32(offset)).spread(wave.size)
+    within = ((addr[-1] if addr and offen else U32(0)) + offset).spread(wave.size)
 
     start = Variable(buffer.base + U64(soffset))
     low, high = Variable(within), Variable(U32(0).spread(wave.size))

@@ -13,7 +13,7 @@ from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.softgpu import dpp, packing
 from wavedbg.softgpu.floats import BF16, F16, F64, Float
 from wavedbg.softgpu.jit import I64, Bool
-from wavedbg.softgpu.meaning import Flow, Meaning, Parameter, UnsupportedError
+from wavedbg.softgpu.meaning import REFUSALS, Flow, Meaning, Parameter, UnsupportedError
 from wavedbg.softgpu.operands import Dwords, Pair, Register
 from wavedbg.softgpu.semantics import MEANINGS
 from wavedbg.softgpu.state import OPERAND_CODES, SCC, SINK, ZERO, Parameters, Slot
@@ -80,7 +80,8 @@ def is_setting(field: Parameter) -> bool:
 def _lower_half(instruction: Instruction) -> tuple[Form, Parameters]:
     meaning = MEANINGS.get(instruction.name)
     if meaning is None:
-        raise UnsupportedError(f"{instruction.name} is not supported")
+        why = f": {REFUSALS[instruction.name]}" if instruction.name in REFUSALS else ""
+        raise UnsupportedError(f"{instruction.name} is not supported{why}")
     taken = {parameter.role: parameter for parameter in meaning.operands}
     _check_operands(instruction, taken)
 

@@ -6,14 +6,15 @@ from typing import Any
 
 from wavedbg.isa import Arch
 from wavedbg.softgpu import memory
-from wavedbg.softgpu.float_mode import DENORMAL_SHIFT, KEEP_DENORMALS, FloatMode
+from wavedbg.softgpu.float_mode import DENORMAL_SHIFT, IEEE_BIT, KEEP_DENORMALS, FloatMode
 from wavedbg.softgpu.floats import BF16, F16, F32, F64, F
 from wavedbg.softgpu.jit import I32, I64, U32, U64, Bool, Integer, N
 from wavedbg.softgpu.operands import Dwords, Pair, dwords_of
+from wavedbg.softgpu.semantics import ordering
 from wavedbg.softgpu.state import Spaces
 from wavedbg.softgpu.wave import Wave
 
-_FLUSH_F32_INPUTS = KEEP_DENORMALS & ~(1 << DENORMAL_SHIFT)
+_KEEP_OUTPUTS = 0b1010 << DENORMAL_SHIFT
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,15 @@ class Atomic:
         return memory.atomic(wave, address, operands, operation, self._mode(wave, address))
 
     def _mode(self, wave: Wave, address: memory.Address) -> U32:
-        """Atomics always round to nearest, and only some heed MODE's setting for denormals."""
+        """Atomics always round to nearest and quiet a NaN. Only some heed MODE for denormals."""
         as_set = wave.mode.register & KEEP_DENORMALS
         if address.spaces == Spaces.LDS:
-            return as_set
-        if wave.arch is Arch.GFX1201:
-            return U32(KEEP_DENORMALS)
-        return U32(_FLUSH_F32_INPUTS) if self.operation is add else as_set
+            denormals = as_set if self.operation is add else as_set | _KEEP_OUTPUTS
+        elif wave.arch is Arch.GFX1100:
+            denormals = U32(_KEEP_OUTPUTS) if self.operation is add else as_set
+        else:
+            denormals = U32(KEEP_DENORMALS)
+        return denormals | 1 << IEEE_BIT
 
 
 @dataclass(frozen=True)
@@ -105,23 +108,17 @@ def _below(a: F, b: F) -> Bool:
 
 
 def _choose(old: F, new: F, better: Bool) -> F:
-    """gfx11 passes a signalling NaN on, and flushes denormals only to compare them."""
+    """On gfx11, unlike its ALU, an atomic flushes denormals only to compare them."""
     chosen = new.where(better | old.is_nan & ~new.is_nan, old)
     return old.quieted().where(old.is_signalling, new.quieted().where(new.is_signalling, chosen))
-
-
-def _choose_number(old: F, new: F, better: Bool) -> F:
-    """gfx12 prefers a number to any NaN."""
-    chosen = new.where(better | old.is_nan, old).as_input()
-    return old.quieted().where(old.is_nan & new.is_nan, chosen)
 
 
 def _extremes(kind: type[F]) -> dict[str, Atomic]:
     operations: dict[str, Callable[[F, F], F]] = {
         "min": lambda old, a: _choose(old, a, _below(a, old)),
         "max": lambda old, a: _choose(old, a, _below(old, a)),
-        "min_num": lambda old, a: _choose_number(old, a, _below(a, old)),
-        "max_num": lambda old, a: _choose_number(old, a, _below(old, a)),
+        "min_num": ordering.min_num,
+        "max_num": ordering.max_num,
     }
     return {f"{name}_f{kind.width}": Atomic(each, kind) for name, each in operations.items()}
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from wavedbg.softgpu import memory
 from wavedbg.softgpu.buffer_descriptor import Descriptor, Place, find
-from wavedbg.softgpu.jit import I32, U32, Bool
+from wavedbg.softgpu.jit import U32, Bool
 from wavedbg.softgpu.meaning import define
 from wavedbg.softgpu.memory import Address
 from wavedbg.softgpu.operands import Dwords
@@ -34,7 +34,7 @@ def load(
     base: Dwords,
     soffset: U32,
     *,
-    offset: I32,
+    offset: U32,
     idxen: bool,
     offen: bool,
     transfer: Transfer,
@@ -58,7 +58,7 @@ def store(
     base: Dwords,
     soffset: U32,
     *,
-    offset: I32,
+    offset: U32,
     idxen: bool,
     offen: bool,
     transfer: Transfer,
@@ -67,6 +67,7 @@ def store(
     place = find(wave, Descriptor(*base), addr, soffset, offset, idxen, offen, size)
 
     def store_straddling() -> U32:
+        """Nothing is stored until every part is known to be legal. The result is unused."""
         addresses = _straddling_dwords(place, size)
         memory.check(wave, place.if_room(size), size)
         for address in addresses:
@@ -87,7 +88,7 @@ def modify(
     base: Dwords,
     soffset: U32,
     *,
-    offset: I32,
+    offset: U32,
     idxen: bool,
     offen: bool,
     atomic: atomics.Atomic,
