@@ -29,16 +29,22 @@ def resolved(parameter: Parameter, fields: Mapping[str, int]) -> Parameter:
 
 def adjust(slot: Slot, instruction: Instruction, parameter: Parameter, meaning: Meaning) -> None:
     """Finish a source's slot, and refuse the modifiers that its type has no use for."""
-    has_modifiers = instruction.encoding == "VOP3P"
     source = instruction.operands[parameter.role].kind
     if parameter.kind is Tile and source is Kind.LITERAL:
         raise UnsupportedError(f"{instruction.name} is not supported with a literal")
-    # An inline constant fills both halves, unless it is an F16 that op_sel_hi could repeat.
-    repeated = (BF16,) if has_modifiers and parameter.kind is Pair else (BF16, F16)
-    if source in (Kind.INTEGER, Kind.FLOAT) and parameter.element in repeated:
+    if source in (Kind.INTEGER, Kind.FLOAT) and _repeats_constants(instruction, parameter):
         slot.constant = (slot.constant & 0xFFFF) * 0x1_0001
-    if has_modifiers:
+    if instruction.encoding == "VOP3P":
         _modify(slot, instruction, parameter, meaning)
+    elif parameter.kind is Pair and _bit(instruction.fields, "op_sel", parameter):
+        raise UnsupportedError(f"op_sel on its {parameter.role} is not supported")
+
+
+def _repeats_constants(instruction: Instruction, parameter: Parameter) -> bool:
+    """Whether an inline constant fills both halves of a source, rather than the low one."""
+    if parameter.kind is Pair and parameter.element is F16:
+        return instruction.encoding != "VOP3P" and instruction.name != "v_dot2acc_f32_f16"
+    return parameter.element in (F16, BF16)
 
 
 def _modify(slot: Slot, instruction: Instruction, parameter: Parameter, meaning: Meaning) -> None:
@@ -68,4 +74,4 @@ def _modify(slot: Slot, instruction: Instruction, parameter: Parameter, meaning:
 
 
 def _bit(fields: Mapping[str, int], name: str, parameter: Parameter) -> bool:
-    return bool(fields[name] >> int(parameter.role.removeprefix("src")) & 1)
+    return bool(fields.get(name, 0) >> int(parameter.role.removeprefix("src")) & 1)

@@ -17,9 +17,10 @@ from tests.support.narrow_floats import (
     rounded,
     value,
 )
-from tests.support.rig import refusal
+from tests.support.rig import assemble, refusal
 from wavedbg.isa import Arch
 
+IDLE_HALF = " :: v_dual_mov_b32 v6, v6"
 SEEDED = random.Random(0)
 WORDS = (0, 0x7F7F_7F7F, 0x8080_8080, 0x7777_7777, 0x8888_8888, 0xFFFF_FFFF)
 WORDS += tuple(SEEDED.getrandbits(32) for _ in range(4))
@@ -59,7 +60,7 @@ def bounds(products, addend, kind, flush):
     if kind == "bf16":
         ends = (value(encoded(rounded(end, "f32"), "f32") >> 16, kind) for end in ends)
     else:
-        ends = (value(encoded(rounded(end, kind), kind), kind) for end in ends)
+        ends = (rounded(end, kind) for end in ends)
     return tuple(flushed(end, kind) if flush else end for end in ends)
 
 
@@ -107,7 +108,7 @@ def dot2_cases():
         )
     yield dot2("v_dot2acc_f32_f16 v3, v0, v1", "f16", "f32", Arch.GFX1100, "v3")
     for kind in ("f16", "bf16"):
-        text = f"v_dual_dot2acc_f32_{kind} v3, v0, v1 :: v_dual_mov_b32 v6, v6"
+        text = f"v_dual_dot2acc_f32_{kind} v3, v0, v1{IDLE_HALF}"
         yield dot2(text, kind, "f32", Arch.GFX1201, "v3")
     big = {"v0": (0x7BFF_7BFF,)}
     text = "v_dot2_f16_f16 v3.l, v0, v0, 0"
@@ -121,13 +122,15 @@ def constant_cases():
         ("v_dot2_f32_f16 v3, 2.0, v0, 0.5 op_sel_hi:[0,1,1]", "f16", "f32", 34.5),
         ("v_dot2_f32_bf16 v3, 2.0, v0, 0", "bf16", "f32", 34),
         ("v_dot2_f32_bf16 v3, 0x40404000, v0, 0", "bf16", "f32", 50),
-        ("v_dot2acc_f32_f16 v3, 2.0, v0", "f16", "f32", 34),
+        ("v_dot2acc_f32_f16 v3, 2.0, v0", "f16", "f32", 2),
+        (f"v_dual_dot2acc_f32_f16 v3, 2.0, v0{IDLE_HALF}", "f16", "f32", 34),
         ("v_dot2_f16_f16 v3.l, 2.0, v0, 1.0", "f16", "f16", 35),
         ("v_dot2_bf16_bf16 v3.l, 2.0, v0, 1.0", "bf16", "bf16", 35),
     ):
         inputs = {"v0": (encoded(1, kind) | encoded(16, kind) << 16,), "v3": (0,)}
         bits = encoded(expected, output)
-        yield Case(text, inputs, ("v3",), lambda *_, bits=bits: bits)
+        archs = [Arch.GFX1201] if "::" in text else list(Arch)  # the one that is run in wave32
+        yield Case(text, inputs, ("v3",), lambda *_, bits=bits: bits, archs=archs)
 
 
 def byte_cases():
@@ -167,3 +170,15 @@ def test_against_models(arch):
 )
 def test_modifiers_without_a_meaning_are_refused(text, reason):
     assert reason in refusal(text, Arch.GFX1100)
+
+
+@pytest.mark.parametrize(
+    ("text", "bit", "reason"),
+    [
+        ("v_dot2_f16_f16 v3.l, v0, v1, v2.l", 11, "op_sel on its src0"),
+        ("v_dot4_u32_u8 v3, v0, v1, v2", 60, "op_sel_hi on its src1"),
+    ],
+)
+def test_bits_that_the_assembler_cannot_change_are_refused(text, bit, reason):
+    word = int.from_bytes(assemble(text, Arch.GFX1100), "little") ^ 1 << bit
+    assert reason in refusal(word.to_bytes(8, "little"), Arch.GFX1100)
