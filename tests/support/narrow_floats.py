@@ -7,6 +7,8 @@ from fractions import Fraction
 import ml_dtypes
 import numpy as np
 
+from tests.support.exact_floats import F16, F32, NEAREST, Format, is_nan, product, total
+
 TYPES = {
     "f32": np.dtype(np.float32),
     "f16": np.dtype(np.float16),
@@ -16,7 +18,8 @@ TYPES = {
 }
 KEEP_DENORMALS = 0xF0
 SATURATE = 1 << 23
-DIRECTIONS = (round, math.ceil, math.floor, math.trunc)  # as MODE numbers them
+
+_FORMATS = {"f32": F32, "f16": F16, "bf16": Format(16, 8)}
 
 
 def unsigned(kind):
@@ -56,26 +59,15 @@ def spacing(number, kind):
     return Fraction(2) ** (exponent - 1 - limits.nmant)
 
 
-def rounded(exact, kind, direction=round):
-    """A fraction as a float of a kind, but with no upper limit on its size."""
-    step = spacing(exact, kind)
-    if abs(exact) < step * 2 ** ml_dtypes.finfo(TYPES[kind]).nmant:  # frexp had rounded it up
-        step = spacing(exact * Fraction(3, 4), kind)
-    return math.copysign(float(direction(exact / step) * step), exact)
+def rounded(exact, kind, rounding=NEAREST):
+    return value(_FORMATS[kind].encode(exact, rounding), kind)
 
 
-def fused(a, b, c, kind, direction=round):
+def fused(a, b, c, kind, rounding=NEAREST):
     """IEEE 754's a * b + c."""
-    if not all(map(math.isfinite, (a, b, c))):
-        return a * b + c
-    exact = Fraction(a) * Fraction(b) + Fraction(c)
-    if exact == 0:
-        return -(-a * b - c) if direction is math.floor else a * b + c
-    result, largest = rounded(exact, kind, direction), float(ml_dtypes.finfo(TYPES[kind]).max)
-    if abs(result) <= largest:
-        return result
-    overflows = direction(math.copysign(0.75, result)) != 0
-    return math.copysign(math.inf if overflows else largest, result)
+    a, b, c = (Fraction(x) if x and math.isfinite(x) else x for x in (a, b, c))
+    exact = total(product(a, b), c, rounding)
+    return exact if is_nan(exact) else rounded(exact, kind, rounding)
 
 
 def clamped(number):

@@ -5,13 +5,13 @@ For 16-bit factors on gfx12 that numbers k differently from `isa.matrices`, whic
 """
 
 import itertools
-import math
 import re
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
+from tests.support.exact_floats import NEAREST, TOWARD_ZERO
 from tests.support.narrow_floats import SATURATE, TYPES, encoded, rounded, unsigned, value
 from tests.support.rig import TARGETS, TIERS, Rig, refusal
 from wavedbg import isa
@@ -216,7 +216,7 @@ def stepwise(terms, total, kind, length):
     for count, term in enumerate(terms, 1):
         total = rounded(Fraction(total) + Fraction(term), "f32")
         if count % length == 0:
-            total = rounded(Fraction(total), kind, math.trunc if kind == "bf16" else round)
+            total = rounded(Fraction(total), kind, TOWARD_ZERO if kind == "bf16" else NEAREST)
     return total
 
 

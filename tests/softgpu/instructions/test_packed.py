@@ -8,7 +8,6 @@ import pytest
 
 from tests.support.models import Case, check, covered
 from tests.support.narrow_floats import (
-    DIRECTIONS,
     KEEP_DENORMALS,
     SATURATE,
     clamped,
@@ -87,12 +86,12 @@ def extreme(choose, nan_wins):
 def float_cases():
     yield packed_floats("v_pk_add_f16", lambda a, b: fused(a, 1.0, b, "f16"))
     yield packed_floats("v_pk_mul_f16", lambda a, b: fused(a, b, -0.0, "f16"))
-    for number, direction in enumerate(DIRECTIONS):
+    for direction in range(4):
         yield packed_floats(
             "v_pk_fma_f16",
             lambda a, b, c, direction=direction: fused(a, b, c, "f16", direction),
             sources=3,
-            mode=USUAL | number << 2,
+            mode=USUAL | direction << 2,
         )
     yield packed_floats(
         "v_pk_add_f16",
@@ -165,7 +164,7 @@ def mixed(name, sources, modifiers="", mode=USUAL, before=lambda *x: x, after=la
     kinds = ["f32" if source == "w" else "f16" for source in sources]
     places = [f"v{i}.{source}".removesuffix(".w") for i, source in enumerate(sources)]
     result = {"mix_f32": "v3", "mixlo_f16": "v3.l", "mixhi_f16": "v3.h"}[name]
-    direction = DIRECTIONS[mode >> 2 * name.endswith("16") & 3]
+    direction = mode >> 2 * name.endswith("16") & 3
     selects = f"op_sel:{[int(s == 'h') for s in sources]}"
     selects += f" op_sel_hi:{[int(s != 'w') for s in sources]}"
     return Case(

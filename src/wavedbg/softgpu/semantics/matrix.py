@@ -256,7 +256,10 @@ def _bits_of(number: float) -> U32:
     return U32(Single(number).bits)
 
 
-_BOUND = "adds one product at a time to an F32, rounding each sum; hardware adds 2 to 8 at once"
+_BOUND = (
+    "rounds to an F32 after each product, where hardware adds 2 to 8 at once; "
+    "a 16-bit sum is also narrowed after every 2 (gfx11) or 4 (gfx12)"
+)
 
 _EITHER_FAMILY = (
     *("f32_16x16x{}_f16", "f32_16x16x{}_bf16", "f16_16x16x{}_f16", "bf16_16x16x{}_bf16"),
