@@ -94,7 +94,7 @@ def stops(kernel, addresses):
     launch = prepare(kernel, dict(enumerate((x, y, N, 0))), 1, 1)
     count = 0
     with started(launch) as execution:
-        execution.set_breakpoints([launch.load_address + address for address in addresses])
+        execution.set_breakpoints({launch.load_address + address: None for address in addresses})
         while isinstance(event := execution.resume(), BreakpointHit):
             count += 1
     assert event == Finished()

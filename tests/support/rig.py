@@ -69,7 +69,7 @@ class Rig:
             subset=tier,
             hot=_NEVER_HOT,
         )
-        self.execution.set_breakpoints([len(code)])
+        self.execution.set_breakpoints({len(code): None})
         self._start = self.execution.registers(0)
         self._start.vgprs[:] = 0
         self._tier = tier

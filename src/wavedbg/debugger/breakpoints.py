@@ -76,8 +76,8 @@ class Breakpoints:
             self._by_number[hit.number].hits += 1
         return hits
 
-    def addresses(self) -> set[int]:
-        return {address for breakpoint in self for address in breakpoint.addresses}
+    def addresses(self) -> dict[int, None]:
+        return {address: None for breakpoint in self for address in breakpoint.addresses}
 
 
 def condition(text: str, scope: WaveScope) -> "Expression":

@@ -17,23 +17,29 @@ _NOT_CODE = 0xFF
 
 class AddressSpace:
     def __init__(self, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
-        self._mappings = sorted((m for m in mappings if m.data.size), key=lambda m: m.address)
-        _check(self._mappings)
+        self.mappings = sorted((m for m in mappings if m.data.size), key=lambda m: m.address)
+        _check(self.mappings)
         # A compiler may widen an aligned load of three elements to four, so LDS reads get slack.
         readable_lds = -(-dispatch.lds_size // 16) * 16
         spans = [
             Span(),
-            *map(_span, self._mappings),
-            Span(SHARED_APERTURE, readable_lds, dispatch.lds_size, 0, Spaces.LDS),
-            Span(PRIVATE_APERTURE, dispatch.scratch_size, dispatch.scratch_size, 0, Spaces.SCRATCH),
+            *map(_span, self.mappings),
+            Span(SHARED_APERTURE, readable_lds, 0, dispatch.lds_size, 0, Spaces.LDS),
+            Span(
+                PRIVATE_APERTURE, dispatch.scratch_size, 0, dispatch.scratch_size, 0, Spaces.SCRATCH
+            ),
         ]
         self.spans = (Span * len(spans))(*sorted(spans, key=lambda span: span.start))
 
     def read(self, address: int, size: int) -> bytes:
         return b"".join(piece.tobytes() for piece in self._pieces(address, size))
 
+    def require(self, address: int, size: int) -> list[NDArray[np.uint8]]:
+        """Views of the bytes at some addresses, all of which must be there."""
+        return list(self._pieces(address, size))
+
     def write(self, address: int, data: bytes) -> None:
-        pieces = list(self._pieces(address, len(data)))
+        pieces = self.require(address, len(data))
         if not all(piece.flags.writeable for piece in pieces):
             raise InputError(f"memory at {address:#x} belongs to a read-only array")
         rest = np.frombuffer(data, np.uint8)
@@ -43,7 +49,7 @@ class AddressSpace:
     def code_at(self, address: int, size: int) -> bytes:
         """Up to `size` bytes, ending where the executable memory among them does."""
         code = bytearray()
-        for mapping in self._mappings[max(self._index(address), 0) :]:
+        for mapping in self.mappings[max(self._index(address), 0) :]:
             if mapping.address >= address + size:
                 break
             if mapping.executable and mapping.end > address:
@@ -56,20 +62,20 @@ class AddressSpace:
         end = address + size
         while address < end:
             index = self._index(address)
-            if index < 0 or address >= self._mappings[index].end:
+            if index < 0 or address >= self.mappings[index].end:
                 raise InputError(f"cannot access memory at {address:#x}")
-            mapping = self._mappings[index]
+            mapping = self.mappings[index]
             yield mapping.data[address - mapping.address : end - mapping.address]
             address = mapping.end
 
     def _index(self, address: int) -> int:
-        return bisect.bisect_right(self._mappings, address, key=lambda m: m.address) - 1
+        return bisect.bisect_right(self.mappings, address, key=lambda m: m.address) - 1
 
 
 def _span(mapping: Mapping) -> Span:
     data = mapping.data
     writable = data.size if mapping.writable and data.flags.writeable else 0
-    return Span(mapping.address, data.size, writable, data.ctypes.data, Spaces.GLOBAL)
+    return Span(mapping.address, data.size, 0, writable, data.ctypes.data, Spaces.GLOBAL)
 
 
 def _check(mappings: Sequence[Mapping]) -> None:

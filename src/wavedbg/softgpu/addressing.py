@@ -4,23 +4,39 @@ LDS and scratch are reached through their apertures, so there is one kind of add
 instruction has a site that remembers the span it used last; the table is searched only on a miss.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import sizeof
 from enum import IntEnum
 from typing import NamedTuple, Self
 
 from wavedbg.softgpu.jit import (
+    U8,
     U32,
     U64,
     Bool,
     Variable,
     View,
+    counting,
     each_bit,
     forever,
     give,
+    give_if,
     routine,
     when,
 )
-from wavedbg.softgpu.state import Group, Machine, Site, Spaces, Span, WaveHeader, Worker
+from wavedbg.softgpu.jit.memory import load
+from wavedbg.softgpu.state import (
+    MOST_TOUCHES,
+    Group,
+    Machine,
+    Site,
+    Spaces,
+    Span,
+    Watcher,
+    WaveHeader,
+    Worker,
+)
 
 # A site reaches this far on each side of an address, so that its offsets fit 31 bits.
 _REACH = 2**30 - 64
@@ -37,15 +53,17 @@ class Request(NamedTuple):
     use: Use
     size: int  # bytes for each lane
     scalar: bool = False
+    probe: bool = False  # the debugger's own, which no watch sees
 
     @property
     def packed(self) -> U32:
-        return U32(self.spaces | self.use << 8 | self.size << 16 | self.scalar << 24)
+        flags = self.scalar | self.probe << 1
+        return U32(self.spaces | self.use << 8 | self.size << 16 | flags << 24)
 
     @classmethod
     def unpack(cls, word: int) -> Self:
-        spaces, use, size, scalar = word.to_bytes(4, "little")
-        return cls(Spaces(spaces), Use(use), size, bool(scalar))
+        spaces, use, size, flags = word.to_bytes(4, "little")
+        return cls(Spaces(spaces), Use(use), size, bool(flags & 1), bool(flags & 2))
 
 
 def _use(request: U32) -> U32:
@@ -54,6 +72,10 @@ def _use(request: U32) -> U32:
 
 def _size(request: U32) -> U32:
     return request.field(16, 8)
+
+
+def _is_probe(request: U32) -> Bool:
+    return request.bit(25)
 
 
 def covers(site: View, request: U32, address: U64) -> Bool:
@@ -94,11 +116,12 @@ def aim(machine: U64, site_address: U64, request: U32, address: U64) -> None:
     """Point a site at what surrounds an address. It covers the address if the request is legal."""
     site, span = View(Site, site_address), View(Span, find_span(machine, address))
     size = U64(_size(request))
-    length = span.readable.where(_use(request) == Use.READ, span.writable)
-    length = length.where(span.space & request != 0, 0)
-    offset = (address - span.start).min(length)
-    skipped = (offset - _REACH).where(offset > _REACH, 0)
-    length = (length - skipped).min(2 * _REACH)
+    reads = _use(request) == Use.READ
+    first = span.writable_from.where(~reads, 0)
+    end = span.readable.where(reads, span.writable_to).where(span.space & request != 0, first)
+    offset = (address - span.start).min(end)
+    skipped = (offset - _REACH).where(offset > first + _REACH, first)
+    length = (end - skipped).min(2 * _REACH)
     site.start = span.start + skipped
     site.host = span.host + skipped
     site.room = (length - size + 1).where(length >= size, 0)
@@ -115,12 +138,17 @@ def locate(
     site = View(Site, site_address)
     size, use = _size(request), _use(request)
     alignment = U64(size - 1).where(use == Use.ATOMIC, 0)
-    pitch = U64(View(Machine, worker.machine).wave_size) * 4
-    faulty, in_scratch = Variable(U64(0)), Variable(U64(0))
+    machine, context = (
+        View(Machine, worker.machine),
+        (worker_address, header_address, site_address, request),
+    )
+    pitch = U64(machine.wave_size) * 4
+    faulty, in_scratch, touched = Variable(U64(0)), Variable(U64(0)), Variable(Bool(False))
 
     with each_bit(lanes) as lane:
         address = worker.addresses[lane]
-        with when(~covers(site, request, address), likely=False):
+        missed = ~covers(site, request, address)
+        with when(missed, likely=False):
             aim(worker.machine, site_address, request, address)
         legal = covers(site, request, address) & (address & alignment == 0)
         faulty.value |= U64(~legal) << lane
@@ -132,9 +160,69 @@ def locate(
             worker.pointers[lane] = row + U64(lane) * 4 + (byte & 3)
             in_scratch.value |= U64(1) << lane
             note_scratch_write(header, (U32(byte) + size).where(use != Use.READ, 0))
+        with when(legal & missed & (machine.watcher_count != 0) & ~_is_probe(request)):
+            stride = pitch.where(site.space == Spaces.SCRATCH, 4)
+            touched.value |= check_watches(*context, address, lane, worker.pointers[lane], stride)
 
     worker.scratch_lanes = in_scratch.value
     with when(faulty.value != 0, likely=False):
-        worker.request, worker.detail = request, faulty.value
+        worker.request, worker.detail, worker.touched = request, faulty.value, False
         give(Bool(False))
-    return Bool(True)
+    return ~touched.value
+
+
+@routine
+def check_watches(
+    worker_address: U64,
+    header_address: U64,
+    site_address: U64,
+    request: U32,
+    address: U64,
+    lane: U32,
+    pointer: U64,
+    pitch: U64,
+) -> Bool:
+    """Whether a legal access must be held back because it is watched.
+
+    The site is cut back to what no watch covers, so watches cost nothing elsewhere. When the
+    instruction is let through on its second try, the access is logged with the bytes it finds.
+    """
+    worker, header = View(Worker, worker_address), View(WaveHeader, header_address)
+    site, machine = View(Site, site_address), View(Machine, worker.machine)
+    size = U64(_size(request))
+    first, end = Variable(site.start), Variable(site.start + U64(site.room))
+    touched = Variable(Bool(False))
+    with each_watcher(machine) as watcher, when(watcher.uses.bit(_use(request))):
+        lowest = watcher.start.max(size - 1) - (size - 1)  # of the addresses that overlap it
+        first.value = first.value.max(watcher.end.where(address >= lowest, 0))
+        end.value = end.value.min(lowest.where(address < watcher.end, end.value))
+        mine = watcher.lanes.bit(lane) & (header.id - watcher.first_wave < watcher.wave_count)
+        with when((address >= lowest) & (address < watcher.end) & mine):
+            touched.value = Bool(True)
+            watcher.hit_lanes |= U64(worker.passing) << lane
+    site.host += first.value - site.start
+    site.start, site.room = first.value, (end.value - first.value).where(end.value > first.value, 0)
+
+    give_if(~touched.value, Bool(False))
+    with when(worker.passing == 0):
+        worker.touched = True
+        give(Bool(True))
+    with when(worker.touch_count < MOST_TOUCHES):
+        touch = worker.touches[worker.touch_count]
+        worker.touch_count += 1
+        touch.address, touch.lane, touch.request = address, lane, request
+        with counting(U32(size).min(16)) as index:
+            touch.old[index] = load(U8, byte_pointer(pointer, index, pitch))
+    return Bool(False)
+
+
+@contextmanager
+def each_watcher(machine: View) -> Iterator[View]:
+    with counting(U32(machine.watcher_count)) as index:
+        yield View(Watcher, machine.watchers + U64(index) * sizeof(Watcher))
+
+
+def byte_pointer(pointer: U64, index: U32, pitch: U64) -> U64:
+    """Where a lane's byte is, when one of its dwords is `pitch` from the next."""
+    byte = (pointer & 3) + U64(index)
+    return (pointer & ~3) + (byte >> 2) * pitch + (byte & 3)

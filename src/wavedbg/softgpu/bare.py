@@ -38,7 +38,9 @@ def run_words(
     """Every register starts as zero, except that EXEC has all lanes on."""
     claimed = subsets.choose(subset, arch)
     code = Mapping(0, np.array(words, "<u4").view(np.uint8), writable=False, executable=True)
-    execution = SoftExecution(bare_dispatch(arch, wave_size), [code], subset=claimed)
+    execution = SoftExecution(
+        bare_dispatch(arch, wave_size), [code], deterministic=False, subset=claimed
+    )
     with contextlib.closing(execution):
         wave = execution.residents.find(0)
         registers = wave.registers()

@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 import threading
-from collections.abc import Collection
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from wavedbg.softgpu.address_space import AddressSpace
@@ -25,7 +25,8 @@ class Code:
         self._lock = threading.Lock()
         self._windows: dict[int, CodeWindow] = {}
         self._dropped: list[CodeWindow] = []
-        self._breakpoints: Collection[int] = ()
+        self._breakpoints: Mapping[int, int] = {}
+        self._stops: Mapping[int, int] = {}
         self._compiler = ThreadPoolExecutor(1, "wavedbg-compiler")
         self._compiling: Future[None] | None = None
 
@@ -55,11 +56,17 @@ class Code:
             self._compiling = self._compiler.submit(window.compile_region, mode)
             return self._compiling
 
-    def set_breakpoints(self, addresses: Collection[int]) -> None:
-        with self._lock:
-            self._breakpoints = frozenset(addresses)
+    def set_breakpoints(self, conditions: Mapping[int, int]) -> None:
+        """For each address, that of a compiled condition."""
+        self._breakpoints = conditions
+        for window in self._windows.values():
+            window.set_breakpoints(conditions)
+
+    def set_stops(self, conditions: Mapping[int, int]) -> None:
+        if conditions != self._stops:
+            self._stops = conditions
             for window in self._windows.values():
-                window.set_breakpoints(self._breakpoints)
+                window.set_stops(conditions)
 
     def drop_if_changed(self) -> None:
         with self._lock:
@@ -96,6 +103,7 @@ class Code:
         if start not in self._windows:
             window = self._windows[start] = CodeWindow(start, self._read(start), self._rules)
             window.set_breakpoints(self._breakpoints)
+            window.set_stops(self._stops)
             window.recall_region(mode)
             bucket = start // WINDOW_BYTES % WINDOW_BUCKETS
             window.table.next = self._machine.buckets[bucket]

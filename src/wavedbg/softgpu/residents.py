@@ -70,12 +70,14 @@ class Residents:
         offset = address - self.machine.arena
         return self._arena[offset : offset + size]
 
-    def _groups(self) -> Iterator[Group]:
+    def slots(self) -> Iterator[Group]:
+        """The places that have been used, even if their last workgroup has ended."""
         machine = self.machine
         for slot in range(min(machine.slots_taken, machine.capacity)):
-            group = Group.from_address(machine.arena + slot * machine.group_stride)
-            if group.live:
-                yield group
+            yield Group.from_address(machine.arena + slot * machine.group_stride)
+
+    def _groups(self) -> Iterator[Group]:
+        return (group for group in self.slots() if group.live)
 
     def _wave(self, group: Group, index: int) -> "Resident":
         return self.at(group.waves + index * self.machine.wave_stride)
@@ -91,7 +93,7 @@ class Resident:
 
     @property
     def id(self) -> int:
-        return int(self.group.id * self._dispatch.waves_per_group + self.header.index)
+        return int(self.header.id)
 
     @property
     def mode(self) -> int:

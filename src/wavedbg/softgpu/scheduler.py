@@ -32,25 +32,34 @@ from wavedbg.softgpu.jit import (
 from wavedbg.softgpu.jit.control import trace
 from wavedbg.softgpu.jit.host import default_float_environment
 from wavedbg.softgpu.jit.memory import clear, compare_exchange, copy, fetch_add
-from wavedbg.softgpu.state import VGPR_OFFSET, Group, Machine, Status, WaveHeader, Worker
+from wavedbg.softgpu.state import (
+    NEVER,
+    NO_LIMIT,
+    VGPR_OFFSET,
+    Group,
+    Machine,
+    Status,
+    WaveHeader,
+    Worker,
+)
 
 SLICE = 2**17
-NO_LIMIT = 2**64 - 1
+_GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15
 
 
 @functools.cache
-def entry_point() -> Callable[[int, int, int], int]:
+def entry_point() -> Callable[[int, int], int]:
     """`_enter`, compiled. It releases the interpreter's lock while it runs."""
-    address = native.obtain("scheduler", lambda: trace(_enter, ((U64, UNIFORM),) * 3)[0])
-    return ctypes.CFUNCTYPE(ctypes.c_uint32, *[ctypes.c_uint64] * 3)(address)
+    address = native.obtain("scheduler", lambda: trace(_enter, ((U64, UNIFORM),) * 2)[0])
+    return ctypes.CFUNCTYPE(ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint64)(address)
 
 
-def _enter(worker: U64, wave: U64, horizon: U64) -> U32:
-    """Run one wave up to a horizon or, given no wave, whatever there is to run."""
+def _enter(worker: U64, wave: U64) -> U32:
+    """Until the worker's deadline, run one wave or, given none, whatever there is to run."""
     status = Variable(U32(Status.OK))
     with default_float_environment(), first_of() as case:
         with case(wave != 0):
-            status.value = run_wave(worker, wave, horizon)
+            status.value = run_wave(worker, wave, U64(NEVER))
         status.value = _work(worker)
     return status.value
 
@@ -85,17 +94,36 @@ def _give_turns(worker: View, machine: View, group: View) -> None:
         turns.leave_if(group.cursor >= machine.waves_per_group)
         with when(machine.awaited != 0, likely=False):
             give_if(is_runnable(View(WaveHeader, machine.awaited)), U32(Status.RELEASED))
-        header = wave_at(machine, group, group.cursor)
+        turn = group.cursor + group.rotation
+        header = wave_at(machine, group, turn.min(turn - machine.waves_per_group))
         with when(is_runnable(header)):
             worker.wave = header.address
             give_if(group.id >= machine.group_limit, U32(Status.INTERRUPTED))
             status = run_wave(worker.address, header.address, header.slice_end)
             give_if(status > Status.ENDED, status)
             with when(status == Status.YIELDED, likely=False):
-                header.slice_end = header.retired + SLICE
+                header.slice_end = header.retired + _slice(machine, worker.clock)
                 group.yielded = 1
         group.cursor += 1
-    group.cursor = 0
+    group.cursor, group.rotation = 0, _rotation(machine, worker.clock)
+
+
+def _slice(machine: View, salt: U64) -> U64:
+    """Under a seed, from 1 to 4095 instructions, with short slices as likely as long ones."""
+    dice = _dice(machine, salt)
+    return ((dice & 0xFFF) >> (dice.field(12, 8) * 12 >> 8) | 1).where(machine.seed != 0, SLICE)
+
+
+def _rotation(machine: View, salt: U64) -> U64:
+    scaled = (_dice(machine, ~salt) >> 32) * U64(machine.waves_per_group) >> 32
+    return scaled.where(machine.seed != 0, 0)
+
+
+def _dice(machine: View, salt: U64) -> U64:
+    mixed: U64 = machine.seed * _GOLDEN_RATIO + salt
+    for _ in range(3):
+        mixed = (mixed ^ mixed >> 31) * _GOLDEN_RATIO
+    return mixed ^ mixed >> 32
 
 
 def _detect_deadlock(worker: View, machine: View, group: View) -> None:
@@ -153,6 +181,7 @@ def _start(machine: View, group: View, number: U64) -> None:
     """Everything starts as zero, so that no result depends on who had this place before."""
     clear(group.address, machine.waves_offset)
     group.id, group.live = number, machine.waves_per_group
+    group.rotation, group.changed = _rotation(machine, number), True
     group.lds = group.address + machine.lds_offset
     group.waves = group.address + machine.waves_offset
     rest, x = divmod(number, machine.groups[0])
@@ -167,5 +196,7 @@ def _start(machine: View, group: View, number: U64) -> None:
         copy(header.address, machine.template + U64(index) * prepared, prepared)
         clear(header.address + prepared, machine.scratch_offset - prepared + dirty_rows * row)
         header.group, header.scratch = group.address, scratch
+        header.id = number * U64(machine.waves_per_group) + U64(index)
+        header.slice_end = _slice(machine, header.id)
         for axis, coordinate in enumerate((x, y, z)):
             header.scalars[machine.id_registers[axis]] |= U32(coordinate) << machine.id_shifts[axis]

@@ -10,7 +10,6 @@ from wavedbg.errors import InputError
 from wavedbg.isa import Arch, Scalar
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.softgpu.float_mode import DX10_CLAMP_BIT, F16_OVERFLOW_BIT, IEEE_BIT
-from wavedbg.softgpu.scheduler import SLICE
 from wavedbg.softgpu.state import MODE, SINK, VGPR_OFFSET, WaveHeader
 
 _TTMP7, _TTMP8, _TTMP9 = (Scalar.TTMP0 + number for number in (7, 8, 9))
@@ -41,7 +40,7 @@ def group_id_places(dispatch: Dispatch) -> list[tuple[int, int]]:
 
 
 def _header(dispatch: Dispatch, index: int) -> WaveHeader:
-    header = WaveHeader(pc=dispatch.entry, slice_end=SLICE, index=index)
+    header = WaveHeader(pc=dispatch.entry, index=index)
     scalars = header.scalars
     scalars[: len(dispatch.user_sgprs)] = dispatch.user_sgprs
     lanes = min(dispatch.wave_size, math.prod(dispatch.group_size) - index * dispatch.wave_size)

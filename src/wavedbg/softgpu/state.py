@@ -21,6 +21,11 @@ WINDOW_BYTES = 2048  # code is looked up, counted and compiled in aligned window
 WINDOW_WORDS = WINDOW_BYTES // 4
 WINDOW_BUCKETS = 256
 SITES = 256
+MOST_TOUCHES = 4096
+
+NOBODY = NO_LIMIT = 2**64 - 1
+NEVER = 2**62
+ALWAYS = 1  # in place of the address of a condition
 
 
 class Status(IntEnum):
@@ -39,8 +44,12 @@ class Status(IntEnum):
     # These end a run.
     IDLE = auto()
     INTERRUPTED = auto()
+    DEADLINE = auto()
     RELEASED = auto()
+    ARRIVED = auto()  # the followed wave is at one of its stops
+    FOLLOWED_ENDED = auto()
     BREAKPOINT = auto()
+    WATCH = auto()
     MEMORY_FAULT = auto()
     REFUSED = auto()
     TRAP = auto()
@@ -63,7 +72,10 @@ class WaveHeader(Structure):
         ("pc", c_uint64),
         ("retired", c_uint64),
         ("slice_end", c_uint64),  # the value of `retired` at which another wave gets a turn
-        ("reported", c_uint64),  # `retired` + 1 at the last breakpoint
+        ("reported", c_uint64),  # `retired` plus the machine's epoch, at the last breakpoint
+        ("id", c_uint64),
+        ("born", c_uint64),  # the clock at its first instruction
+        ("last_tick", c_uint64),  # and at its latest
         ("group", c_address),
         ("scratch", c_address),  # dwords of all lanes interleaved, as on the hardware
         ("scratch_used", c_uint32),
@@ -85,7 +97,9 @@ class Group(Structure):
         ("live", c_uint32),
         ("arrived", c_uint32),  # waves that have signalled the barrier
         ("cursor", c_uint32),  # whose turn it is
+        ("rotation", c_uint32),  # which wave has the first turn of this round
         ("yielded", c_uint32),
+        ("changed", c_uint32),  # since the last checkpoint
     )
 
 
@@ -95,7 +109,8 @@ class Span(Structure):
     _fields_ = (
         ("start", c_uint64),
         ("readable", c_uint64),  # in bytes
-        ("writable", c_uint64),
+        ("writable_from", c_uint64),  # offsets; checkpoints narrow them to learn what is written
+        ("writable_to", c_uint64),
         ("host", c_address),
         ("space", c_uint32),
     )
@@ -147,9 +162,34 @@ class Window(Structure):
         ("start", c_uint64),
         ("next", c_address),  # in its bucket
         ("region", c_address),
-        ("breakpoints", c_uint8 * WINDOW_WORDS),
+        ("breakpoints", c_address * WINDOW_WORDS),  # their conditions
+        ("stops", c_address * WINDOW_WORDS),  # the same, for the followed wave alone
         ("records", c_address * WINDOW_WORDS),
         ("heat", c_uint64),  # instructions that handlers have run here, by sampling
+    )
+
+
+class Watcher(Structure):
+    _fields_ = (
+        ("start", c_uint64),  # flat addresses
+        ("end", c_uint64),
+        ("first_wave", c_uint64),
+        ("wave_count", c_uint64),
+        ("lanes", c_uint64),
+        ("uses", c_uint64),  # a bit for each
+        ("condition", c_address),
+        ("hit_lanes", c_uint64),
+    )
+
+
+class Touch(Structure):
+    """One lane's access to watched memory."""
+
+    _fields_ = (
+        ("address", c_uint64),
+        ("lane", c_uint32),
+        ("request", c_uint32),
+        ("old", c_uint8 * 16),
     )
 
 
@@ -174,7 +214,17 @@ class Machine(Structure):
         ("span_count", c_uint64),
         ("hot", c_uint64),  # the heat at which a window is worth compiling
         ("group_limit", c_uint64),  # workgroups from this id upward must stop
+        ("interrupted", c_uint32),  # by the user; only Python looks
         ("awaited", c_address),  # a wave whose release from a barrier ends the run
+        ("seed", c_uint64),
+        ("epoch", c_uint64),  # changes when time goes back, so that breakpoints report afresh
+        ("heeds_breakpoints", c_uint32),
+        ("scanning", c_uint32),  # note each hit in the worker, and do not stop
+        ("followed", c_uint64),  # the id of a wave that keeps to the handlers and has stops
+        ("followed_at", c_uint64),  # its `retired` when it was last found not to be at one
+        ("stops_anywhere", c_uint32),
+        ("watchers", c_address),
+        ("watcher_count", c_uint64),
         ("buckets", c_address * WINDOW_BUCKETS),
         # Every core writes to the rest, so it lies far from what they all read.
         ("started", c_uint64),
@@ -198,8 +248,18 @@ class Worker(Structure):
         ("group", c_address),
         ("wave", c_address),
         ("finished", c_uint64),
+        ("clock", c_uint64),  # ticks for each instruction, and each arrival at a barrier
+        ("deadline", c_uint64),
+        ("hit", c_uint32),  # the Status of the latest one while scanning
+        ("hit_clock", c_uint64),
+        ("hit_wave", c_uint64),
         ("until_sample", c_uint32),
         ("request", c_uint32),  # that faulted
         ("detail", c_uint64),  # the lanes of a fault, the text of a refusal or the id of a trap
         ("sites", Site * SITES),
+        ("touched", c_uint32),  # the fault is no fault, but watched memory
+        ("passing", c_uint32),  # let the instruction through this time
+        ("touch_pc", c_uint64),
+        ("touch_count", c_uint32),
+        ("touches", Touch * MOST_TOUCHES),
     )

@@ -10,6 +10,8 @@ from wavedbg.softgpu.addressing import (
     Request,
     Use,
     aim,
+    byte_pointer,
+    check_watches,
     covers,
     find_span,
     linear_base,
@@ -159,8 +161,7 @@ def _move_lanes(worker_address: U64, lanes: U64, *, size: int, use: Use, wave_si
         if use is Use.READ:
             store(data_address(worker, 0, lane), U32(0))
         with counting(size) as index:
-            byte = (pointer & 3) + U64(index)
-            guest = (pointer & ~3) + (byte >> 2) * (4 * wave_size) + (byte & 3)
+            guest = byte_pointer(pointer, index, U64(4 * wave_size))
             data = data_address(worker, index >> 2, lane) + U64(index & 3)
             source, destination = (guest, data) if use is Use.READ else (data, guest)
             store(destination, load(U8, source))
@@ -238,23 +239,41 @@ def combine(
 
 
 @routine
-def read_scalars(worker_address: U64, site_address: U64, address: U64, *, size: int) -> Bool:
+def read_scalars(
+    worker_address: U64, header_address: U64, site_address: U64, address: U64, *, size: int
+) -> Bool:
     """Copy consecutive bytes to the start of `data`."""
     worker, site = View(Worker, worker_address), View(Site, site_address)
     request = Request(Spaces.GLOBAL, Use.READ, size, scalar=True).packed
-    with when(~covers(site, request, address), likely=False):
-        aim(worker.machine, site_address, request, address)
     with when(covers(site, request, address), likely=True):
         copy(worker.data.address, site.host + (address - site.start), size)
         give(DONE)
+    return _read_scalars_slowly(
+        worker_address, header_address, site_address, request, address, U64(size)
+    )
 
-    # Compilers read a lone byte or short as the whole dword, which may hang over a buffer's end.
+
+@routine
+def _read_scalars_slowly(
+    worker_address: U64,
+    header_address: U64,
+    site_address: U64,
+    request: U32,
+    address: U64,
+    size: U64,
+) -> Bool:
+    worker = View(Worker, worker_address)
     span = View(Span, find_span(worker.machine, address))
-    present = span.start + span.readable - address
-    overhangs = (present < size) & (present > max(size - 4, 0)) & (span.space == Spaces.GLOBAL)
-    with when(overhangs & Bool(size >= 4)):
-        clear(worker.data.address, size)
-        copy(worker.data.address, span.host + (address - span.start), present)
-        give(DONE)
-    worker.request, worker.detail, worker.addresses[0] = request, 1, address
-    return Bool(False)
+    offset = address - span.start
+    present = (span.readable - offset).where(offset < span.readable, 0).min(size)
+    # Compilers read a lone byte or short as the whole dword, which may hang over a buffer's end.
+    needed = (size - 3).where(size >= 4, size)
+    with when((present < needed) | (span.space != Spaces.GLOBAL)):
+        worker.request, worker.detail, worker.addresses[0] = request, 1, address
+        worker.touched = False
+        give(Bool(False))
+    clear(worker.data.address, size)
+    copy(worker.data.address, span.host + offset, present)
+    aim(worker.machine, site_address, request, address)
+    context = worker_address, header_address, site_address, request
+    return ~check_watches(*context, address, U32(0), worker.data.address, U64(4))

@@ -3,8 +3,9 @@
 import contextlib
 import ctypes
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from wavedbg import cache
 from wavedbg.softgpu import fetch, handlers
@@ -12,7 +13,7 @@ from wavedbg.softgpu.fetch import LONGEST_INSTRUCTION, Fetched, Rules
 from wavedbg.softgpu.jit import native
 from wavedbg.softgpu.meaning import UnsupportedError
 from wavedbg.softgpu.regions import Plan, trace_region
-from wavedbg.softgpu.state import WINDOW_BYTES, WINDOW_WORDS, Region, Window
+from wavedbg.softgpu.state import WINDOW_BYTES, Region, Window
 
 
 @dataclass
@@ -53,11 +54,14 @@ class CodeWindow:
         self.table.records[self._word(address)] = ctypes.addressof(record)
         return fetch.fetch(code, self._rules)
 
-    def set_breakpoints(self, addresses: Collection[int]) -> None:
-        mine = frozenset(address for address in addresses if address in self and address % 4 == 0)
+    def set_breakpoints(self, conditions: Mapping[int, int]) -> None:
+        mine = self._fill(self.table.breakpoints, conditions)
         if mine != self._breakpoints:
             self._breakpoints, self._region, self.table.region = mine, None, 0
-            self.table.breakpoints[:] = self._flags(mine)
+
+    def set_stops(self, conditions: Mapping[int, int]) -> None:
+        """Regions need not know of these, since the wave that they apply to never enters one."""
+        self._fill(self.table.stops, conditions)
 
     def recall_region(self, mode: int) -> None:
         """Use the region that an earlier run compiled, if there is one."""
@@ -104,7 +108,8 @@ class CodeWindow:
         if key != self._region_key(mode):
             return  # the breakpoints changed while it compiled
         entries, covered, leaders = compiled.notes
-        region = Region(compiled.address, mode, tuple(self._flags(entries)))
+        region = Region(compiled.address, mode)
+        self._fill(region.entries, dict.fromkeys(entries, True))
         self._in_use.append(region)
         self.reached.update(covered)
         self._region, self.table.region = (key, leaders), ctypes.addressof(region)
@@ -112,11 +117,13 @@ class CodeWindow:
     def _region_key(self, mode: int) -> str:
         return f"region {self._identity} {mode} {sorted(self._breakpoints)}"
 
-    def _flags(self, addresses: Collection[int]) -> bytearray:
-        flags = bytearray(WINDOW_WORDS)
-        for address in addresses:
-            flags[self._word(address)] = True
-        return flags
+    def _fill(self, table: "ctypes.Array[Any]", values: Mapping[int, int]) -> frozenset[int]:
+        """Set a table that has an entry for each word, and say which addresses were ours."""
+        mine = frozenset(address for address in values if address in self and address % 4 == 0)
+        ctypes.memset(table, 0, ctypes.sizeof(table))
+        for address in mine:
+            table[self._word(address)] = values[address]
+        return mine
 
     def _bytes_at(self, address: int) -> bytes:
         offset = address - self.start

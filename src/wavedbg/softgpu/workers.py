@@ -4,28 +4,25 @@ import concurrent.futures
 import ctypes
 
 from wavedbg import target
-from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.softgpu import scheduler
+from wavedbg.softgpu.address_space import AddressSpace
 from wavedbg.softgpu.addressing import Request, Use
 from wavedbg.softgpu.code import Code
 from wavedbg.softgpu.meaning import UnsupportedError
 from wavedbg.softgpu.residents import Resident, Residents, allocate
-from wavedbg.softgpu.state import MAX_LANES, Spaces, Status, Worker
+from wavedbg.softgpu.state import MAX_LANES, NEVER, Spaces, Status, Worker
 from wavedbg.target import Access, Space
 
 POLL_SECONDS = 0.05
 
-_ACCESSES = {Use.READ: Access.READ, Use.WRITE: Access.WRITE, Use.ATOMIC: Access.ATOMIC}
-_APERTURES = {
-    Spaces.LDS: (Space.LDS, SHARED_APERTURE),
-    Spaces.SCRATCH: (Space.SCRATCH, PRIVATE_APERTURE),
-}
+ACCESSES = {Use.READ: Access.READ, Use.WRITE: Access.WRITE, Use.ATOMIC: Access.ATOMIC}
 
 
 class Driver:
-    def __init__(self, residents: Residents, code: Code) -> None:
-        self._residents = residents
-        self._code = code
+    def __init__(self, residents: Residents, memory: AddressSpace, code: Code) -> None:
+        self.memory = memory
+        self.residents = residents
+        self.code = code
         self._enter = scheduler.entry_point()
         self._refusal = ""
         self.worker = allocate(Worker)
@@ -34,27 +31,32 @@ class Driver:
     @property
     def wave(self) -> Resident:
         """The one that ran last."""
-        return self._residents.at(self.worker.wave)
+        return self.residents.at(self.worker.wave)
 
-    def run(self, wave: Resident | None = None, horizon: int = 0) -> Status:
-        """Run one wave up to a horizon or, given no wave, whatever there is to run."""
-        arguments = ctypes.addressof(self.worker), wave.address if wave else 0, horizon
+    def run(self, wave: Resident | None = None, deadline: int = NEVER) -> Status:
+        """Until the clock reaches a deadline, run one wave or, given none, whatever can run."""
+        self.worker.deadline = deadline
+        arguments = ctypes.addressof(self.worker), wave.address if wave else 0
         while True:
             status = Status(self._enter(*arguments))
             if status is Status.UNDECODED:
                 try:
-                    self._code.prepare(self.wave.header.pc, self.wave.mode)
+                    self.code.prepare(self.wave.header.pc, self.wave.mode)
                 except UnsupportedError as error:
                     self._refusal = str(error)
                     return Status.REFUSED
             elif status is Status.HOT:
                 self._promote()
             elif status is Status.STALE_CODE:
-                self._code.drop_if_changed()
+                self.code.drop_if_changed()
             else:
                 if status is Status.REFUSED:
                     self._refusal = ctypes.string_at(self.worker.detail).decode()
                 return status
+
+    def forget_sites(self) -> None:
+        """Make every memory instruction look its next access up."""
+        ctypes.memset(self.worker.sites, 0, ctypes.sizeof(self.worker.sites))
 
     def event(self, status: Status) -> target.WaveEvent:
         wave = self.wave.id
@@ -73,8 +75,8 @@ class Driver:
 
     def _promote(self) -> None:
         """Wait for the compiler, since handlers would only waste its core; but not past Ctrl-C."""
-        compiling = self._code.promote(self.wave.header.pc, self.wave.mode)
-        while compiling and self._residents.machine.group_limit:
+        compiling = self.code.promote(self.wave.header.pc, self.wave.mode)
+        while compiling and not self.residents.machine.interrupted:
             if concurrent.futures.wait([compiling], POLL_SECONDS).done:
                 return compiling.result()
         return None
@@ -91,12 +93,10 @@ class Driver:
             if its_space is space
         }
         misaligned = request.use is Use.ATOMIC and first % request.size != 0
-        access = _ACCESSES[request.use]
+        access = ACCESSES[request.use]
         return target.MemoryFault(wave, space, access, request.size, addresses, misaligned)
 
 
 def _classify(address: int, spaces: Spaces) -> tuple[Space, int]:
-    for flag, (space, aperture) in _APERTURES.items():
-        if flag in spaces and address >> 32 == aperture >> 32:
-            return space, address - aperture
-    return Space.GLOBAL, address
+    space, within = target.unflatten(address)
+    return (space, within) if Spaces[space.name] in spaces else (Space.GLOBAL, address)

@@ -1,19 +1,9 @@
 """Why a dispatch is not running."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
-
-class Space(StrEnum):
-    GLOBAL = "global"
-    LDS = "lds"
-    SCRATCH = "scratch"
-
-
-class Access(StrEnum):
-    READ = "read"
-    WRITE = "write"
-    ATOMIC = "atomic"
+from wavedbg.target.probes import Watch
+from wavedbg.target.spaces import Access, Space
 
 
 @dataclass(frozen=True)
@@ -38,12 +28,37 @@ class BreakpointHit(WaveEvent):
 
 @dataclass(frozen=True)
 class Stepped(WaveEvent):
-    """The wave executed one instruction."""
+    """The wave has got to where it was sent."""
+
+
+@dataclass(frozen=True)
+class Touch:
+    """One lane's use of watched bytes, cut to those that the watch covers."""
+
+    watch: Watch
+    lane: int | None  # None for a scalar load
+    access: Access
+    address: int
+    old: bytes
+    new: bytes
+
+
+@dataclass(frozen=True)
+class WatchHit(WaveEvent):
+    """The wave is just past the instruction at `pc`; or just before it, if going backward."""
+
+    pc: int
+    touches: tuple[Touch, ...]
+
+
+@dataclass(frozen=True)
+class HistoryStart(WaveEvent):
+    """Going backward, the wave is at its first instruction."""
 
 
 @dataclass(frozen=True)
 class WaveEnded(WaveEvent):
-    """The wave that was being stepped has ended, and others remain."""
+    """The wave that was being stepped or advanced has ended, and others remain."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from wavedbg.isa import Arch, Instruction, Scalar
 from wavedbg.program.dispatch import Dim3, Dispatch, Mapping
-from wavedbg.target.events import Event, Space
+from wavedbg.target.events import Event
+from wavedbg.target.probes import Places, Watch
+from wavedbg.target.spaces import Space
 
 
 class WaveState(StrEnum):
@@ -59,8 +61,38 @@ class Progress:
     groups_finished: int
 
 
+class History(Protocol):
+    """Going back in time, which not every target can.
+
+    The past is one line of moments, shared by all waves. Going forward through it repeats it,
+    edits included, whichever wave is stepped. A new edit drops the future.
+    """
+
+    @property
+    def now(self) -> int:
+        """The moment: 0 at the start, and one more for each instruction of any wave."""
+
+    def seek(self, moment: int) -> Event:
+        """Go to a moment that has happened. `Stepped` names the wave that runs next."""
+
+    def resume_backward(self) -> Event:
+        """Go back to the latest breakpoint or watch, or to the start."""
+
+    def step_backward(self, wave: int | None) -> Event:
+        """Undo a wave's last instruction and all that followed; given none, the last of all."""
+
+    def retreat(self, wave: int, stops: Places) -> Event:
+        """As `resume_backward`, but no further than where a wave was at a stop, or started."""
+
+    def search(self, wave: int | None, stops: Places, watches: Collection[Watch]) -> Event:
+        """As `retreat`, but with these watches alone and no breakpoints."""
+
+
 class Execution(Protocol):
-    """A started dispatch. It runs only inside `resume` and `step`."""
+    """A started dispatch. It runs only inside the methods that return an event."""
+
+    @property
+    def history(self) -> History | None: ...
 
     def resume(self) -> Event:
         """Run until something happens. Ctrl-C gives `Interrupted`, as `interrupt` does.
@@ -69,21 +101,33 @@ class Execution(Protocol):
         """
 
     def step(self, wave: int) -> Event:
-        """Run one instruction of a wave, and other waves only while it waits at a barrier.
+        """Run one instruction of a wave, as `advance` would."""
 
-        Arriving at a breakpoint by a step counts as having reported it.
+    def advance(self, wave: int, stops: Places) -> Event:
+        """Run a wave until it arrives at a stop, which counts as reporting a breakpoint there.
+
+        Others run only while it waits at a barrier, or if it takes so long that it may be waiting
+        for them. Their events end the call too, and calling again carries on.
         """
 
+    def restart(self) -> None:
+        """Go back to before the first instruction, memory included, and forget all edits."""
+
     def interrupt(self) -> None:
-        """Make a running `resume` or `step` return. Safe from any thread."""
+        """Make a running call return. Safe from any thread."""
 
     def progress(self) -> Progress:
         """Safe from any thread."""
 
-    def set_breakpoints(self, addresses: Collection[int]) -> None: ...
+    def set_breakpoints(self, breakpoints: Places) -> None: ...
+
+    def set_watches(self, watches: Collection[Watch]) -> None: ...
 
     def waves(self) -> Sequence[Wave]:
         """In order of id. The first workgroup's waves exist from the start."""
+
+    def wave(self, wave: int) -> Wave:
+        """Raises InputError, as the methods below do, unless the wave is among `waves`."""
 
     def registers(self, wave: int) -> Registers: ...
 
@@ -102,9 +146,13 @@ class Execution(Protocol):
 
 class Target(Protocol):
     def start(
-        self, dispatch: Dispatch, mappings: Sequence[Mapping], *, deterministic: bool
+        self, dispatch: Dispatch, mappings: Sequence[Mapping], *, deterministic: bool, seed: int = 0
     ) -> Execution:
-        """Stop before the first instruction. Unless `deterministic`, use every core."""
+        """Stop before the first instruction.
+
+        A deterministic execution orders its waves by the seed, where 0 is the plainest order.
+        Any other is as fast as it can be, and need only support `resume` and inspection.
+        """
 
     def refusal(self, instruction: Instruction, arch: Arch, wave_size: int) -> str | None:
         """Why the target would not execute an instruction, or None if it would."""

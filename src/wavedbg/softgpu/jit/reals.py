@@ -28,6 +28,11 @@ class Real(Value):
         whole = self.cast(kind, "fptosi" if kind.signed else "fptoui")
         return kind.computed(f"freeze {whole}", self.lanes)
 
+    def saturated(self, kind: type[N]) -> N:
+        """Toward zero, and to the nearest end of the range from outside it. A NaN gives zero."""
+        inside = self.truncated(kind).where(self > kind.lowest(), kind.lowest())
+        return inside.where(self < kind.highest() + 1, kind.highest()).where(~self.is_nan, 0)
+
     def __add__(self, other: Self | float) -> Self:
         return self._combine("fadd", self._peer(other), type(self))
 
