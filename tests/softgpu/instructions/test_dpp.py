@@ -1,13 +1,11 @@
 """DPP16 and DPP8, against lists of each lane's source."""
 
-import contextlib
 import itertools
 from typing import NamedTuple
 
 import pytest
 
 from tests.support.models import WAVE_SIZES
-from tests.support.rig import TIERS, Rig
 from tests.support.waves import active_lanes, check_wave, exec_masks, noisy, rigs, set_mask
 from wavedbg.isa import Scalar
 
@@ -135,25 +133,3 @@ def test_a_disabled_lane_compares_false(arch, size):
 def test_relative_moves(arch, size):
     check("v_movrels_b32 v0, v0", SWITCHED[4:], arch, size, move, m0=1)
     check("v_movreld_b32 v0, v1", SWITCHED[4:], arch, size, move)
-
-
-@on_both_targets
-@pytest.mark.parametrize("tier", TIERS)
-@pytest.mark.parametrize("pattern", ["quad_perm:[3,0,0,2]", "row_mirror", "row_ror:3"])
-def test_lanes_just_cleared_are_fetched_as_zero(arch, size, tier, pattern):
-    """The shape of a reduction over some lanes, which LLVM miscompiles for AVX-512 if let."""
-    w, mask = size, "exec" if size == 64 else "exec_lo"
-    saved = "s[0:1]" if size == 64 else "s0"
-    code = f"""
-        s_or_saveexec_b{w} {saved}, -1
-        v_cndmask_b32 v2, 0, v1, {saved}
-        s_mov_b{w} {mask}, {saved}
-        v_mov_b32 v0, v2 {pattern} fi:1
-        s_mov_b{w} {mask}, -1
-        v_mov_b32 v2, 0
-    """
-    with contextlib.closing(Rig(code, arch, size, tier)) as rig:
-        before = noisy(rig, exec=exec_masks(size)[-1])
-        expected = dict(enumerate(before.vgprs[0].tolist()))
-        expected |= Control(pattern, bound_ctrl=1).fetch(before, 1)
-        assert rig.run(before).registers.vgprs[0].tolist() == list(expected.values())

@@ -144,6 +144,7 @@ SWIZZLES = {
 
 @on_every_target
 def test_swizzles(arch, size):
+    """On an AVX-512 host, QUAD_PERM reads inactive lanes unless `Value.shuffle` has its fence."""
     models = {
         f"ds_swizzle_b32 v0, v1 offset:{pattern}": gathering(
             lambda before, lane, order=order: lane - lane % 32 + order[lane % 32]
