@@ -48,17 +48,17 @@ def plain_samples(arch: Arch, wave_size: int) -> Iterator[bytes]:
     for form, opcode in forms(arch, wave_size):
         tokens = [piece.token for piece in form.pieces]
         if not form.format.foreign and REFUSALS.keys().isdisjoint(tokens):
-            bits = _with_registers(form, blank(form.format, opcode))
+            bits = with_registers(form, blank(form.format, opcode))
             for name, value in _USUAL.items():
                 if any(token.startswith(f"{name}:") for token in tokens):
                     bits = form.format.fields[name].put(bits, value)
             if form.format.packed and not form.name.startswith("v_fma_mix"):
                 bits = form.format.fields["op_sel_hi"].put(bits, _USUAL["op_sel_hi"])
-            bits = _fitted(form, bits) | _LITERAL << 8 * form.spec.size
+            bits = fitted(form, bits) | _LITERAL << 8 * form.spec.size
             yield bits.to_bytes(SAMPLE_SIZE, "little")[: form.size(bits)]
 
 
-def _with_registers(form: Form, bits: int) -> int:
+def with_registers(form: Form, bits: int) -> int:
     # The halves of a dual instruction must use different banks, and destinations of each parity.
     vgpr, sgpr = 5 if form.format is DUAL_Y else 0, 4
     for piece in form.pieces:
@@ -75,7 +75,7 @@ def _with_registers(form: Form, bits: int) -> int:
     return bits
 
 
-def _fitted(form: Form, bits: int) -> int:
+def fitted(form: Form, bits: int) -> int:
     return bits & ~form.mask | form.match
 
 
@@ -108,7 +108,7 @@ def mutants(random: Random, among: Sequence[tuple[Form, int]], count: int) -> It
     for form, opcode in random.choices(among, weights, k=count):
         format, size = form.format, form.spec.size
         bits = format.opcode.put(_noise(random) & ~format.mask | format.match, opcode)
-        bits = _fitted(form, _with_likely_values(random, format, bits))
+        bits = fitted(form, _with_likely_values(random, format, bits))
         if random.random() < 0.5:
             bits = bits % (1 << 8 * size) | random.choice(_EDGE_LITERALS) << 8 * size
         if random.random() < 0.2:

@@ -10,11 +10,17 @@ from scripts.isa_tables import samples
 from scripts.isa_tables.goldens import listed
 from scripts.isa_tables.llvm_mc import LlvmMc
 from scripts.isa_tables.misprints import misprinted
+from scripts.isa_tables.subject import blank
 from tests.support import llvm
 from tests.support.encodings import valid_samples
 from wavedbg.isa import Arch, decode, disassemble
+from wavedbg.isa.constants import LITERAL_CODE
+from wavedbg.isa.pieces import OperandPiece
 
 COUNT = int(os.environ.get("WAVEDBG_ISA_SAMPLES", "6000"))
+# The inline floats as binary16, and the top halves of them as binary32 and binary64.
+FLOAT_HALVES = (0x3118, 0x3800, 0x3C00, 0x4000, 0x4400, 0x3E22, 0x3F00, 0x3F80, 0x4080)
+FLOAT_HALVES += (0x3FE0, 0x3FF0, 0x4010)
 KERNELS = Path(__file__).with_name("kernels.cl")
 
 
@@ -26,7 +32,7 @@ def assert_agreement(codes, arch, wave_size):
         (code[:size], text) for code, size, text in zip(codes, sizes, ours, strict=True) if text
     ]
     rejected = [(code, None) for code, text in zip(codes, ours, strict=True) if not text]
-    assert min(len(accepted), len(rejected)) > len(codes) // 50
+    assert len(accepted) > len(codes) // 50
     oracle = LlvmMc(arch, wave_size)
     theirs = oracle.whole([code for code, _ in accepted]) + oracle.first(
         [code for code, _ in rejected]
@@ -77,6 +83,45 @@ def test_packed_immediates(arch, text):
     values = [*range(512), *Random(text).sample(range(1 << 16), min(COUNT // 4, 1 << 16))]
     codes = [value.to_bytes(2, "little") + code[2:] for value in values]
     assert [listed(each, arch, 32) for each in codes] == LlvmMc(arch, 32).whole(codes)
+
+
+def test_literals_near_inline_constants_for_each_type_of_operand(arch):
+    halves = [*range(-18, 67), *FLOAT_HALVES, *(bits | 0x8000 for bits in FLOAT_HALVES)]
+    literals = {
+        value & 0xFFFFFFFF
+        for half in halves
+        for low in [half & 0xFFFF]
+        for value in (half, low, low << 16, low * 0x10001, 0x12340000 | low)
+    } | {0x3E22F983, 0x3FC45F30}
+    codes = [
+        encoded(form, piece.field.put(bits, LITERAL_CODE), literal)
+        for form, bits, piece in one_operand_of_each_class(arch, 32)
+        if piece.takes_literal
+        for literal in literals
+    ]
+    assert_agreement(codes, arch, 32)
+
+
+def test_every_code_for_each_type_of_operand(arch, wave_size):
+    codes = [
+        encoded(form, piece.field.put(bits, value * piece.field.scale), 0x1234)
+        for form, bits, piece in one_operand_of_each_class(arch, wave_size)
+        for value in range(1 << piece.field.width)
+    ]
+    assert_agreement(codes, arch, wave_size)
+
+
+def one_operand_of_each_class(arch, wave_size):
+    return {
+        piece.operand_class: (form, samples.with_registers(form, blank(form.format, opcode)), piece)
+        for form, opcode in samples.forms(arch, wave_size)
+        for piece in form.pieces
+        if isinstance(piece, OperandPiece) and not form.format.foreign
+    }.values()
+
+
+def encoded(form, bits, literal):
+    return (samples.fitted(form, bits) | literal << 8 * form.spec.size).to_bytes(16, "little")
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

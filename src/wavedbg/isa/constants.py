@@ -51,6 +51,8 @@ def _high_half_of_double(value: int) -> str:
     return hex(value) if value else "0"
 
 
+_SPLATS = [half * 0x10001 for half in (*_BINARY16, *range(65))]
+
 SPELLINGS: Mapping[str, Spelling] = {
     "b32": Spelling(_SHORT_NAMES, _marked(32, _BINARY32)),
     "i16": Spelling([hex(bits) for bits in _BINARY16], _marked(32, _BINARY32, shown=16)),
@@ -59,7 +61,7 @@ SPELLINGS: Mapping[str, Spelling] = {
     "wide_bf16": Spelling(_SHORT_NAMES, _marked(16, _BFLOAT16)),
     "pk_f16": Spelling(_SHORT_NAMES, _marked(32, _BINARY16)),
     "pk_bf16": Spelling(_SHORT_NAMES, _marked(32, _BFLOAT16)),
-    "splat_f16": Spelling(_SHORT_NAMES, _marked(32, [bits * 0x10001 for bits in _BINARY16])),
+    "splat_f16": Spelling(_SHORT_NAMES, _marked(32, _SPLATS)),
     "i64": Spelling(_LONG_NAMES, _marked(64, ())),
     "f64": Spelling(_LONG_NAMES, _high_half_of_double),
     "hex": Spelling(_SHORT_NAMES, hex),
