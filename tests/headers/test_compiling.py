@@ -52,10 +52,11 @@ def test_a_whole_hip_program(options):
 
 @pytest.mark.parametrize("opt", [0, 2])
 @pytest.mark.parametrize("file", SOURCES)
-def test_library_code_has_the_users_lines(tmp_path, file, opt):
+def test_library_code_is_inlined_on_the_users_lines(tmp_path, file, opt):
     kernel = programs.load_source(tmp_path, file, SOURCES[file], opt=opt).kernel("k")
     assert [Path(name).name for name in kernel.code.debug.files] == [file]
     assert not [symbol.name for symbol in kernel.functions() if not symbol.name.endswith("k")]
+    assert "__printf_alloc" not in [symbol.name for symbol in kernel.code.symbols]
 
 
 @pytest.mark.parametrize(

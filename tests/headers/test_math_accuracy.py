@@ -124,8 +124,6 @@ FUNCTIONS = {
     "erfcinv": Function(erfcinv, 2, 4, language="hip"),
     "normcdf": Function(lambda x: erfc(-x / mp.sqrt(2)) / 2, 39, 8, language="hip"),
 }
-IN_LIBM = [name for name in FUNCTIONS if not name.endswith("pi") and hasattr(LIBM, name)]
-IN_LIBM = [name for name in IN_LIBM if name not in ("rsqrt", "powr", "pown", "rootn")]
 KINDS = ("float", "double")
 
 # Results that the OpenCL specification lists, for functions that C lacks.
@@ -146,6 +144,7 @@ SPECIFIED = {
         *[(-1, 2, NAN), (0.0, 0.0, NAN), (INF, 0.0, NAN), (1, INF, NAN), (1, NAN, NAN)],
     ],
 }
+IN_LIBM = [name for name, f in FUNCTIONS.items() if f.language == "cl" and name not in SPECIFIED]
 
 
 def case(name, kind):

@@ -5,8 +5,10 @@
 
 extern "C" __device__ int printf(const char *format, ...);
 
-// Clang calls this by name, so it cannot be inline. Optimised code drops it when it is unused.
-extern "C" __device__ __attribute__((nodebug)) __WD_GLOBAL char *__printf_alloc(unsigned bytes) {
+// Clang calls this by name without counting that as a use. Being for inlining only (gnu_inline),
+// it still leaves nothing behind in code that never prints.
+extern "C" __attribute__((used, gnu_inline))
+__WD_METHOD __WD_GLOBAL char *__printf_alloc(unsigned bytes) {
   return __wd_reserve_record(bytes);
 }
 
