@@ -1,20 +1,17 @@
 """Finding and using ROCm's device libraries and libclc."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import wavedbg
-from tests.support.device_libraries import BITCODE, ROCM
+from tests.support.device_libraries import BITCODE, LIBCLC, ROCM
 from tests.support.programs import load_source, run_tool, write
 from tests.support.running import run
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch
 from wavedbg.program.toolchain import libraries
-
-LIBCLC = Path("/usr/lib/clc")
 
 OPENCL = """kernel void k(global uint *out) {
     size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);
