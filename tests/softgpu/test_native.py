@@ -1,0 +1,83 @@
+"""Native code: its cache, and its independence of the host."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from wavedbg.errors import Error
+from wavedbg.softgpu.jit import U32, Single, give, native
+from wavedbg.softgpu.jit.control import parameter
+from wavedbg.softgpu.jit.function import Function
+
+# 1 + 2, in a process of its own.
+COMMAND = [sys.executable, "-m", "wavedbg", "run-isa", "--json", "--words"]
+WORDS = "0xbe800081,0xbe810082,0x80020100,0xbfb00000"
+
+
+def start(cache):
+    environment = {**os.environ, "WAVEDBG_CACHE": str(cache)}
+    return subprocess.Popen([*COMMAND, WORDS], env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def adds_up(process):
+    output, _ = process.communicate()
+    return process.returncode == 0 and json.loads(output)["sgpr"][:3] == [1, 2, 3]
+
+
+def entries(cache):
+    return {path: path.read_bytes() for path in sorted(cache.glob("*/*"))}
+
+
+def test_a_cache_written_by_two_at_once_and_then_damaged_is_rebuilt(tmp_path):
+    assert all(map(adds_up, [start(tmp_path), start(tmp_path)]))
+    sound = entries(tmp_path)
+    assert {path.parent.name for path in sound} == {"index", "native"}
+    others = list(sound.values())
+    for number, (path, content) in enumerate(sound.items()):
+        flipped = content[:-40] + bytes([content[-40] ^ 1]) + content[-39:]
+        path.write_bytes(
+            [content[: len(content) // 2], b"", flipped, others[number - 1]][number % 4]
+        )
+    assert adds_up(start(tmp_path))
+    assert entries(tmp_path) == sound
+
+
+def test_a_missing_callee_is_rebuilt(tmp_path):
+    assert adds_up(start(tmp_path))
+    for path in sorted(tmp_path.glob("native/*"))[::2]:
+        path.unlink()
+    assert adds_up(start(tmp_path))
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
+    (tmp_path / "file").touch()
+    assert adds_up(start(tmp_path / "file"))
+
+
+def test_code_that_needs_an_unknown_symbol_is_refused():
+    function = Function()
+    with function.tracing():
+        give(U32(Single.intrinsic("sin", parameter(Single)).bits))
+    with pytest.raises(Error, match="needs sinf"):
+        native.install("needs a sine", function)
+
+
+# The C library's rounding mode stands for whatever another extension module may have changed.
+UNDER_UPWARD_ROUNDING = """
+import ctypes, numpy as np
+from tests.support.rig import Arch, Rig
+rig = Rig("v_add_f32 v0, 1.0, v1", Arch.GFX1100)
+registers = rig.registers(vgprs={1: 0x3080_0000})
+one, tiny = np.float32([1, 2**-30])
+libm = ctypes.CDLL("libm.so.6")
+libm.fesetround({"x86_64": 0x800, "aarch64": 0x400000}[__import__("platform").machine()])
+print(hex(rig.run(registers).registers.vgprs[0, 0]), one + tiny > one)
+"""
+
+
+def test_the_hosts_float_state_neither_leaks_in_nor_is_lost():
+    output = subprocess.check_output([sys.executable, "-c", UNDER_UPWARD_ROUNDING], text=True)
+    assert output.split() == ["0x3f800000", "True"]
