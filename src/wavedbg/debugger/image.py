@@ -1,10 +1,15 @@
 """A launch's code and data by address, and the names that addresses have."""
 
+import contextlib
+import functools
 from dataclasses import dataclass
 
+from wavedbg import isa
 from wavedbg.debugger.listing import Listed, instructions, place_name, source_text
+from wavedbg.debugger.prologues import CALLS, Prologue
 from wavedbg.errors import InputError
 from wavedbg.program import Extent, Mapping, PreparedLaunch, Symbol, is_shipped_header
+from wavedbg.program.names import OPENCL_BODY_PREFIX
 from wavedbg.target import Space
 
 _LONGEST_INSTRUCTION = 16
@@ -34,17 +39,32 @@ class Image:
         self.code = launch.kernel.code
         self.base = launch.load_address
         self.wave_size = launch.dispatch.wave_size
+        self.decoded = functools.cache(self._decode)
+        self.prologue = functools.cache(self._analyse)
 
     def site(self, address: int, return_address: int | None = None) -> Site:
         """Inside a library function, the place that called it, if `return_address` leads there."""
         own = self._user_site(address, address)
-        if own is None and return_address is not None and self._follows_call(return_address):
+        if own is None and return_address is not None and self.is_call(return_address - 4):
             own = self._user_site(address, return_address - 4)
         function = self.function_at(address)
         return own or Site(address, function.name if function else None, None, None, None)
 
     def function_at(self, address: int) -> Symbol | None:
         return self.code.symbols.function_at(address - self.base)
+
+    def in_kernel(self, address: int) -> bool:
+        """In the function at which waves start."""
+        return self.function_at(address) is self.function_at(self.launch.dispatch.entry)
+
+    def in_stub(self, address: int) -> bool:
+        """In an OpenCL kernel that only calls its own body."""
+        return self.in_kernel(address) and self._has_stub
+
+    def is_call(self, address: int) -> bool:
+        function = self.function_at(address)
+        instruction = self.decoded(function).get(address - self.base) if function else None
+        return instruction is not None and instruction.name in CALLS
 
     def functions_named(self, name: str) -> list[Symbol]:
         """An OpenCL kernel can be two: the entry, and then its body."""
@@ -100,6 +120,20 @@ class Image:
                 return Site(address, function, location.file, location.line, source)
         return None
 
-    def _follows_call(self, address: int) -> bool:
-        call = self.instruction(address - 4)
-        return call is not None and call.text.startswith(("s_swappc_b64", "s_call_b64"))
+    @functools.cached_property
+    def _has_stub(self) -> bool:
+        kernel = self.launch.kernel
+        body = OPENCL_BODY_PREFIX + kernel.linkage_name
+        return any(function.linkage_name == body for function in kernel.functions())
+
+    def _decode(self, function: Symbol) -> dict[int, isa.Instruction]:
+        """By the file's addresses, leaving out the words that do not decode."""
+        code, found = self.code.read(function.address, function.size), {}
+        for address in self.code.flow.graph(function).mnemonics:
+            with contextlib.suppress(isa.DecodeError):
+                offset = address - function.address
+                found[address] = isa.decode(code, offset, self.code.arch, self.wave_size)
+        return found
+
+    def _analyse(self, function: Symbol) -> Prologue:
+        return Prologue(self.decoded(function), self.code.flow.graph(function), self.wave_size)
