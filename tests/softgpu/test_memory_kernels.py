@@ -1,5 +1,6 @@
 """Compiled kernels that contend for memory from every core, or reach it through descriptors."""
 
+import threading
 from contextlib import closing
 
 import numpy as np
@@ -86,7 +87,11 @@ def run_on_threads(kernel, *values, groups):
         if launch.dispatch.wave_size == WAVE_SIZES[launch.dispatch.arch]:  # so both tiers run
             start = execution.registers(0)
             execution.code.promote(start.pc, start.mode).result()
-        assert execution.resume() == Finished()
+        watchdog = threading.Timer(120, execution.interrupt)  # a broken lock spins for ever
+        watchdog.start()
+        event = execution.resume()
+        watchdog.cancel()
+    assert event == Finished()
 
 
 def test_contended_atomics_lose_no_update(kernels):
