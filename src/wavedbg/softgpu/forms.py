@@ -9,13 +9,14 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from wavedbg.isa import Instruction, Kind, Operand, Scalar
+from wavedbg.isa.lanes import has_dpp
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.softgpu import dpp, packing
 from wavedbg.softgpu.floats import BF16, F16, F64, Float
 from wavedbg.softgpu.jit import I64, Bool
-from wavedbg.softgpu.meaning import REFUSALS, Flow, Meaning, Parameter, UnsupportedError
+from wavedbg.softgpu.meaning import Flow, Meaning, Parameter, UnsupportedError
 from wavedbg.softgpu.operands import Dwords, Pair, Register
-from wavedbg.softgpu.semantics import MEANINGS
+from wavedbg.softgpu.semantics import MEANINGS, refusals
 from wavedbg.softgpu.state import OPERAND_CODES, SCC, SINK, ZERO, Parameters, Slot
 
 # Cache policy changes no result here, where all memory is coherent.
@@ -80,8 +81,8 @@ def is_setting(field: Parameter) -> bool:
 def _lower_half(instruction: Instruction) -> tuple[Form, Parameters]:
     meaning = MEANINGS.get(instruction.name)
     if meaning is None:
-        why = f": {REFUSALS[instruction.name]}" if instruction.name in REFUSALS else ""
-        raise UnsupportedError(f"{instruction.name} is not supported{why}")
+        reason = refusals.reason_for(instruction.name)
+        raise UnsupportedError(f"{instruction.name} is not supported: {reason}")
     taken = {parameter.role: parameter for parameter in meaning.operands}
     _check_operands(instruction, taken)
 
@@ -120,7 +121,7 @@ def _settings(instruction: Instruction, meaning: Meaning) -> tuple[tuple[str, in
             raise UnsupportedError(f"{instruction.name} is not supported with {name}")
         if value and name in _OUTPUT_MODIFIERS:
             settings[name] = value
-    if dpp.applies(fields):
+    if has_dpp(fields):
         settings |= {name: fields[name] for name in dpp.FIELDS if name in fields}
     return tuple(sorted(settings.items()))
 

@@ -102,9 +102,6 @@ MEANINGS: dict[str, Meaning] = {}
 # Where hardware is not specified to the bit: how far our result may be from the true value.
 APPROXIMATIONS: dict[str, str] = {}
 
-# Why some mnemonics have no meaning.
-REFUSALS: dict[str, str] = {}
-
 # The mnemonics that disregard MODE's setting for denormals, so that it cannot switch `omod` off.
 ALWAYS_FLUSHING: set[str] = set()
 

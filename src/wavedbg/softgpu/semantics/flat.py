@@ -5,7 +5,7 @@ from collections.abc import Callable
 from wavedbg.isa import Arch
 from wavedbg.softgpu import memory
 from wavedbg.softgpu.jit import I32, U32, U64
-from wavedbg.softgpu.meaning import REFUSALS, define
+from wavedbg.softgpu.meaning import define
 from wavedbg.softgpu.memory import Address
 from wavedbg.softgpu.operands import Dwords
 from wavedbg.softgpu.semantics import atomics
@@ -93,5 +93,3 @@ for name, atomic in atomics.GLOBAL.items():
     define(f"global_atomic_{name}", modify, segment=in_global, atomic=atomic)
 for name, atomic in atomics.FLAT.items():
     define(f"flat_atomic_{name}", modify, segment=_anywhere, atomic=atomic)
-
-REFUSALS["global_atomic_ordered_add_b64"] = "it is for geometry streamout"

@@ -3,7 +3,7 @@
 from wavedbg.softgpu import memory
 from wavedbg.softgpu.addressing import Use
 from wavedbg.softgpu.jit import U32, U64
-from wavedbg.softgpu.meaning import REFUSALS, define, instruction
+from wavedbg.softgpu.meaning import define, instruction
 from wavedbg.softgpu.memory import Address
 from wavedbg.softgpu.operands import Dwords
 from wavedbg.softgpu.semantics import atomics
@@ -111,17 +111,3 @@ def count_lanes(wave: Wave, *, offset: U32, step: int) -> U32:
 
 define("ds_append", count_lanes, step=1)
 define("ds_consume", count_lanes, step=-1)
-
-_GWS = ("init", "barrier", "sema_br", "sema_p", "sema_v", "sema_release_all")
-_STACKS = ("rtn_b32", "push4_pop1_rtn_b32", "push8_pop1_rtn_b32", "push8_pop2_rtn_b64")
-
-for reason, names in {
-    "there is no global data share": ("ds_ordered_count", *(f"ds_gws_{n}" for n in _GWS)),
-    "it is for geometry streamout": ("ds_add_gs_reg_rtn", "ds_sub_gs_reg_rtn"),
-    "it is for ray tracing": tuple(f"ds_bvh_stack_{n}" for n in _STACKS),
-    "it is for pixel shaders": (
-        *("lds_param_load", "lds_direct_load"),
-        *("ds_param_load", "ds_direct_load"),
-    ),
-}.items():
-    REFUSALS.update(dict.fromkeys(names, reason))
