@@ -81,9 +81,9 @@ def kernels(request, tmp_path_factory):
     return load_source(folder, "memory.hip", SOURCE, **options)
 
 
-def run_on_threads(kernel, *values, groups):
+def run_on_all_cores(kernel, *values, groups):
     launch = program.prepare(kernel, dict(enumerate(values)), groups, GROUP_SIZE, 0)
-    with closing(SoftExecution(launch.dispatch, launch.mappings, threads=4)) as execution:
+    with closing(SoftExecution(launch.dispatch, launch.mappings, deterministic=False)) as execution:
         if launch.dispatch.wave_size == WAVE_SIZES[launch.dispatch.arch]:  # so both tiers run
             start = execution.registers(0)
             execution.code.promote(start.pc, start.mode).result()
@@ -100,7 +100,7 @@ def test_contended_atomics_lose_no_update(kernels):
     ints, wide = np.repeat(np.int32([0, 2**30, 0]), 8), np.zeros(8, np.uint64)
     floats, doubles = np.zeros(9, np.float32), np.zeros(8)
     tickets, counter = np.zeros(x.size, np.uint32), np.zeros(8, np.uint32)
-    run_on_threads(
+    run_on_all_cores(
         kernels.kernel("contend"), x, ints, wide, floats, doubles, tickets, counter, groups=groups
     )
 
@@ -115,13 +115,13 @@ def test_contended_atomics_lose_no_update(kernels):
 
 def test_a_lock_excludes_other_workgroups(kernels):
     held, total = np.zeros(1, np.int32), np.zeros(1, np.uint32)
-    run_on_threads(kernels.kernel("lock"), held, total, groups=256)
+    run_on_all_cores(kernels.kernel("lock"), held, total, groups=256)
     assert (held[0], total[0]) == (0, 16 * sum(range(256)))
 
 
 def test_vectors_are_cut_at_the_ends_of_buffers(kernels):
     source, out = np.arange(1000, 1701, dtype=np.uint32), np.zeros(1024, np.uint32)
-    run_on_threads(kernels.kernel("tails"), source, out, source.size, 903, groups=2)
+    run_on_all_cores(kernels.kernel("tails"), source, out, source.size, 903, groups=2)
     assert out.tolist() == [*(source + 1), *[1] * (903 - source.size), *[0] * (1024 - 903)]
 
 
@@ -129,7 +129,7 @@ def test_lanes_masked_by_their_offset_touch_nothing(kernels):
     n = 1000
     source = np.random.default_rng(2).integers(0, 2**16, n, np.uint16)
     out, sums = np.full(n, 77, np.uint8), np.zeros(5, np.int32)
-    run_on_threads(kernels.kernel("masked"), source, out, sums, n, groups=8)
+    run_on_all_cores(kernels.kernel("masked"), source, out, sums, n, groups=8)
     live = np.arange(n) % 3 != 0
     assert (out == np.where(live, (source >> 4).astype(np.uint8), 77)).all()
     added = np.where(live, source.astype(int) + 1, 0).reshape(-1, 5).sum(0)
