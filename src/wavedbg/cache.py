@@ -8,6 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
+SHELF_BYTES = 2**29
+
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
@@ -47,6 +49,18 @@ def write(shelf: str, key: str, payload: bytes) -> None:
             partial.replace(folder / key)
         finally:
             partial.unlink(missing_ok=True)
+        if key.startswith("00"):  # one write in 256
+            _prune(folder)
+
+
+def _prune(folder: Path) -> None:
+    """Keep the entries that were used last, as far as the file system records that."""
+    entries = {path: path.stat() for path in folder.iterdir()}
+    kept = 0
+    for path, status in sorted(entries.items(), key=lambda entry: -entry[1].st_atime):
+        kept += max(status.st_size, status.st_blksize)
+        if kept > SHELF_BYTES:
+            path.unlink(missing_ok=True)
 
 
 def _checksum(key: str, payload: bytes) -> bytes:

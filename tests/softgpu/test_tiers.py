@@ -193,3 +193,22 @@ def test_values_pass_between_instructions_as_through_registers(arch, wave_size):
             slow, fast = (result(rig, rig.run(registers).fault) for rig in rigs)
             assert slow[0] is None
             assert slow == fast, text
+
+
+NAN_LOOP = """
+    s_movk_i32 s0, 20000
+again:
+    v_add_f32 v1, v0, v1
+    s_sub_u32 s0, s0, 1
+    s_cbranch_scc0 again
+"""
+
+
+def test_a_region_that_keeps_meeting_nans_learns_to_handle_them():
+    rig = Rig(NAN_LOOP, Arch.GFX1100, tier="regions")
+    registers = rig.registers(vgprs={0: 0x7F80_0123})
+    rig.run(registers)
+    rig.execution.code.promote(0, registers.mode).result()
+    outcome = rig.run(registers)
+    assert not outcome.used_handlers
+    assert (outcome.registers.vgprs[1] == 0x7FC0_0123).all()

@@ -32,6 +32,7 @@ class Plan:
     instructions: Mapping[int, tuple[Lowered, int]]  # with their sizes, by address
     entries: Collection[int]  # the starts of its blocks
     breakpoints: Collection[int]  # entries that only the scheduler may lead a wave to
+    careful: bool  # deal with NaNs in place, for code that meets them often
 
 
 def trace_region(plan: Plan) -> Function:
@@ -102,7 +103,7 @@ class _Block(Wave):
         self._had_effect = True
 
     def rarely(self, usual: V, condition: Bool, exact: Callable[[], V]) -> V:
-        if self._registers.in_branch:
+        if self._registers.in_branch or self._region.plan.careful:
             return branch_for_exact(usual, condition, exact)
         self._doubts.append(condition if condition.lanes == UNIFORM else condition & self.active)
         return usual

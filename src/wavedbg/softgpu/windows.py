@@ -5,7 +5,7 @@ import ctypes
 import functools
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from wavedbg import cache
 from wavedbg.softgpu import fetch, handlers
@@ -14,6 +14,19 @@ from wavedbg.softgpu.jit import native
 from wavedbg.softgpu.meaning import UnsupportedError
 from wavedbg.softgpu.regions import Plan, trace_region
 from wavedbg.softgpu.state import WINDOW_BYTES, Region, Window
+
+
+_MANY_REDONE = 1000
+
+
+class _Notes(NamedTuple):
+    """What is cached beside a region's code."""
+
+    key: str
+    careful: bool
+    entries: list[int]
+    covered: list[int]  # the addresses of all its instructions
+    leaders: list[int]  # those that it was asked for, even if they could not be compiled
 
 
 @dataclass
@@ -37,7 +50,7 @@ class CodeWindow:
         self._rules = rules
         self._identity = cache.digest(code, f"{start} {rules}")
         self._breakpoints: frozenset[int] = frozenset()
-        self._region: tuple[str, Collection[int]] | None = None  # its key and its leaders
+        self._region: _Notes | None = None
         self._in_use: list[ctypes.Structure] = []  # by native code, perhaps even once replaced
         self.table = Window(start=start, heat=_warmth(self._identity).heat)
 
@@ -65,28 +78,29 @@ class CodeWindow:
 
     def recall_region(self, mode: int) -> None:
         """Use the region that an earlier run compiled, if there is one."""
-        key = self._region_key(mode)
-        if compiled := native.find(key):
-            self._install(key, mode, compiled)
+        if compiled := native.find(self._region_key(mode)):
+            self._install(mode, compiled)
 
     def compile_region(self, mode: int) -> None:
-        """Slow, so it may run while the window is in use."""
+        """Compile one, unless it would be no better than the last. The window may be in use."""
         key = self._region_key(mode)
-        if self._region is None or self._region[0] != key:
+        if self._region is None or self._region.key != key:
             self.recall_region(mode)
-        leaders = set(self.leaders)
-        if self._region is not None and self._region[0] == key:
-            if leaders <= set(self._region[1]):
+        leaders, careful = set(self.leaders), False
+        if (last := self._region) is not None and last.key == key:
+            careful = last.careful or self.table.redone > _MANY_REDONE
+            if leaders <= set(last.leaders) and careful == last.careful:
                 return
-            leaders.update(self._region[1])
-        plan = self._plan(leaders, mode)
-        notes = [sorted(plan.entries), sorted(plan.instructions), sorted({*leaders, *plan.entries})]
-        self._install(key, mode, native.install(key, trace_region(plan), notes))
+            leaders.update(last.leaders)
+        plan = self._plan(leaders, mode, careful)
+        addresses = map(sorted, (plan.entries, plan.instructions, leaders.union(plan.entries)))
+        notes = [key, careful, *addresses]
+        self._install(mode, native.install(key, trace_region(plan), notes))
 
     def remember_heat(self) -> None:
         _warmth(self._identity).heat = self.table.heat
 
-    def _plan(self, leaders: Collection[int], mode: int) -> Plan:
+    def _plan(self, leaders: Collection[int], mode: int, careful: bool) -> Plan:
         rules = self._rules
         instructions = {}
         entries, pending = {*leaders, *self._breakpoints}, list(leaders)
@@ -102,17 +116,19 @@ class CodeWindow:
                         pending.append(successor)
                         entries.update([successor] if starts_block else [])
         entries &= instructions.keys()
-        return Plan(rules.arch, rules.wave_size, mode, instructions, entries, self._breakpoints)
+        return Plan(
+            rules.arch, rules.wave_size, mode, instructions, entries, self._breakpoints, careful
+        )
 
-    def _install(self, key: str, mode: int, compiled: native.Native) -> None:
-        if key != self._region_key(mode):
+    def _install(self, mode: int, compiled: native.Native) -> None:
+        notes = _Notes(*compiled.notes)
+        if notes.key != self._region_key(mode):
             return  # the breakpoints changed while it compiled
-        entries, covered, leaders = compiled.notes
         region = Region(compiled.address, mode)
-        self._fill(region.entries, dict.fromkeys(entries, True))
+        self._fill(region.entries, dict.fromkeys(notes.entries, True))
         self._in_use.append(region)
-        self.reached.update(covered)
-        self._region, self.table.region = (key, leaders), ctypes.addressof(region)
+        self.reached.update(notes.covered)
+        self._region, self.table.region = notes, ctypes.addressof(region)
 
     def _region_key(self, mode: int) -> str:
         return f"region {self._identity} {mode} {sorted(self._breakpoints)}"
