@@ -1,0 +1,135 @@
+"""What debugging costs, against a plain run on one thread: python -m benchmarks.debugging
+
+Every kernel has a million work-items. A time is the median of warm CPU times. It includes starting
+the session and setting the breakpoint or the watch, except for the steps backward.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+import wavedbg
+from benchmarks.workloads import EXAMPLES
+
+SIDE = 1024
+ITEMS = SIDE * SIDE
+WARM_UPS, RUNS = 3, 7
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    launch: wavedbg.Launch
+    breakpoint: str  # with a condition that holds for the last work-item alone
+    watched: str  # what that work-item writes
+
+
+def saxpy(opt: int) -> Subject:
+    x, y = np.ones((2, ITEMS), np.float32)
+    kernel = wavedbg.load(EXAMPLES / "saxpy.cl", opt=opt).kernel()
+    launch = kernel.launch(x, y, 2.0, ITEMS, groups=ITEMS // 256, group_size=256)
+    last = ITEMS - 1
+    return Subject(f"saxpy -O{opt}", launch, f"7 if get_global_id(0) == {last}", f"y[{last}]")
+
+
+def sgemm(opt: int, depth: int) -> Subject:
+    a, b = np.ones((2, SIDE * depth), np.float32)
+    kernel = wavedbg.load(EXAMPLES / "sgemm.cl", opt=opt).kernel()
+    arguments = a, b, "zeros:f32:1024x1024", SIDE, SIDE, depth
+    launch = kernel.launch(*arguments, groups=(SIDE // 16,) * 2, group_size=(16, 16))
+    condition = f"get_global_id(0) + get_global_id(1) == {2 * SIDE - 2}"
+    return Subject(f"sgemm -O{opt}, k={depth}", launch, f"13 if {condition}", f"C[{ITEMS - 1}]")
+
+
+def median_seconds(action: Callable[[], object], before: Callable[[], object] = tuple) -> float:
+    times = []
+    for _ in range(WARM_UPS + RUNS):
+        before()
+        start = time.process_time()
+        action()
+        times.append(time.process_time() - start)
+    return statistics.median(times[WARM_UPS:])
+
+
+def run_to(subject: Subject, reason: str, *commands: str) -> None:
+    with subject.launch.debug() as session:
+        for command in (*commands, "continue"):
+            session.execute(command)
+        if session.stop.reason != reason or session.wave not in (None, ITEMS // 32 - 1):
+            sys.exit(f"{subject.name}: {commands} ended with {session.stop}")
+
+
+def reverse_step_seconds(subject: Subject) -> float:
+    """The first one after a stop, which is the dearest."""
+    times = []
+    for _ in range(3):
+        with subject.launch.debug() as session:
+            session.execute(f"break {subject.breakpoint}")
+            session.execute("continue")
+            start = time.process_time()
+            session.execute("reverse-step")
+            times.append(time.process_time() - start)
+    return statistics.median(times)
+
+
+def compare(subject: Subject) -> None:
+    def clear() -> None:  # or the watched store would change nothing
+        subject.launch.buffer(subject.watched.partition("[")[0]).fill(0)
+
+    run = median_seconds(subject.launch.run, clear)
+    costs = {
+        "recording": median_seconds(lambda: run_to(subject, "finished"), clear),
+        "breakpoint": median_seconds(
+            lambda: run_to(subject, "breakpoint", f"break {subject.breakpoint}"), clear
+        ),
+        "watchpoint": median_seconds(
+            lambda: run_to(subject, "watchpoint", f"watch {subject.watched}"), clear
+        ),
+        "reverse step": reverse_step_seconds(subject),
+    }
+    ratios = "   ".join(f"{name} {seconds / run:.2f}" for name, seconds in costs.items())
+    print(f"{subject.name:<20} run {run * 1e3:7.1f} ms   {ratios}", flush=True)
+
+
+def history_megabytes(subject: Subject) -> float:
+    run_to(subject, "finished")
+    subject.launch.buffer("C").fill(0)
+    tracemalloc.start()
+    run_to(subject, "finished")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def first_stop_ratio() -> float:
+    def seconds(*arguments: str) -> float:
+        times = []
+        for _ in range(WARM_UPS + RUNS):
+            start = time.perf_counter()
+            subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+            times.append(time.perf_counter() - start)
+        return statistics.median(times[WARM_UPS:])
+
+    commands = "-ex", "break 7", "-ex", "continue", "--batch"
+    ours = seconds("-m", "wavedbg", "debug", str(EXAMPLES / "saxpy.toml"), *commands)
+    return ours / seconds("-c", "import numpy, llvmlite.binding")
+
+
+def main() -> None:
+    print(f"Command to a breakpoint: {first_stop_ratio():.1f} times importing NumPy and llvmlite")
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    for subject in (saxpy(2), saxpy(0), sgemm(2, 64), sgemm(0, 16), sgemm(2, 512)):
+        compare(subject)
+    for depth in (128, 512, 2048):
+        print(f"Peak memory of history, k={depth}: {history_megabytes(sgemm(2, depth)):.0f} MiB")
+
+
+if __name__ == "__main__":
+    main()
