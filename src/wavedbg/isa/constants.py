@@ -24,6 +24,11 @@ _LONG_NAMES = [repr(value) for value in _FLOATS]
 _SHORT_NAMES = [repr(round(value, 8)) for value in _FLOATS]
 
 
+def narrowed(binary64: int, kind: str) -> int:
+    """The bits of an inline float constant for a source of at most 32 bits, such as `f16`."""
+    return {"f16": _BINARY16, "bf16": _BFLOAT16}.get(kind, _BINARY32)[BINARY64.index(binary64)]
+
+
 class Spelling(NamedTuple):
     floats: Sequence[str]  # in the order of FLOAT_CODES
     literal: Callable[[int], str]

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wavedbg.isa.instruction import Arch
+from wavedbg.isa.signatures import width as width
 
 SIDE = 16
 
@@ -49,10 +50,6 @@ def product(mnemonic: str) -> Product:
         raise ValueError(f"{mnemonic} is not a matrix instruction")
     family, d, depth, a, b = parts.groups()
     return Product(a, b or a, d, int(depth), sparse=family == "swmmac")
-
-
-def width(element_type: str) -> int:
-    return int(element_type.lstrip("bfipu"))
 
 
 @dataclass(frozen=True)

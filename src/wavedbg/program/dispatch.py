@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wavedbg.isa import Arch
+from wavedbg.isa import Arch, Scalar
 
 Dim3 = tuple[int, int, int]
 
 # A flat address with one of these upper halves is in LDS or scratch, at its lower half.
 SHARED_APERTURE = 0x1_0000 << 32
 PRIVATE_APERTURE = 0x2_0000 << 32
+
+_GROUP_ID_ENABLES = (7, 8, 9)  # bits of RSRC2
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,21 @@ class Dispatch:
     def vgpr_count(self) -> int:
         blocks = (self.rsrc1 & 0x3F) + 1
         return min(256, blocks * (8 if self.wave_size == 32 else 4))
+
+    @property
+    def group_id_places(self) -> list[tuple[int, int] | None]:
+        """For x, y and z, the scalar register that gets the workgroup's id, and at which bit."""
+        if self.arch is Arch.GFX1201:
+            return [(Scalar.TTMP0 + 9, 0), (Scalar.TTMP0 + 7, 0), (Scalar.TTMP0 + 7, 16)]
+        return [
+            (self.system_sgpr(enable), 0) if self.rsrc2 >> enable & 1 else None
+            for enable in _GROUP_ID_ENABLES
+        ]
+
+    def system_sgpr(self, enable: int) -> int:
+        """Those that RSRC2 enables follow the user SGPRs, in the order of their bits."""
+        ids = _GROUP_ID_ENABLES if self.arch is Arch.GFX1100 else ()
+        return (self.rsrc2 >> 1 & 0x1F) + sum(self.rsrc2 >> bit & 1 for bit in ids if bit < enable)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,12 +3,13 @@
 import bisect
 import ctypes
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from wavedbg.softgpu.pages import Pages, Snapshot
+from wavedbg.softgpu.pages import Page, Pages, Snapshot
 from wavedbg.softgpu.state import Group, WaveHeader
 from wavedbg.softgpu.workers import Driver
+from wavedbg.target import Watch
 
 BUDGET = 512 * 2**20  # bytes, beside the first contents of the pages that get written
 MOST = 128
@@ -25,6 +26,8 @@ class _Checkpoint:
     groups: list[bytes]  # each resident workgroup's own header
     contents: list[tuple[bytes, ...]]  # its LDS, then its waves
     memory: Snapshot
+    since: int  # the clock from which no page but those `written` has been
+    written: frozenset[Page]
     size: int = 0  # the bytes that the one before it does not have
 
     def pieces(self) -> Iterator[bytes]:
@@ -38,6 +41,7 @@ class Checkpoints:
         self._budget = budget
         self._all: list[_Checkpoint] = []
         self._base: list[tuple[bytes, ...]] = []  # what the arena holds, but for changed groups
+        self._closed = 0  # the clock at which the pages were last closed
         self.pages = Pages(driver.memory)
         self.last_cost = 0  # in bytes copied
         self.take()
@@ -50,6 +54,16 @@ class Checkpoints:
         """The clock of the last checkpoint that is not after a clock."""
         return self._all[self._index(clock)].clock
 
+    def may_write(self, start: int, end: int, watches: Iterable[Watch]) -> bool:
+        """Whether any watched global memory may be written between two clocks."""
+        index = self._index(end - 1) + 1
+        if index == len(self._all) or self._all[index].since > start:
+            return True
+        pages = (
+            page for watch in watches for page in self.pages.holding(watch.address, watch.size)
+        )
+        return not self._all[index].written.isdisjoint(pages)
+
     def take(self) -> None:
         clock = self._driver.worker.clock
         index = self._index(clock) + 1
@@ -60,9 +74,11 @@ class Checkpoints:
         self._base = [self._contents(slot, group) for slot, group in enumerate(groups)]
         counters = tuple(getattr(owner, name) for owner, name in self._counters())
         headers = [bytes(group) for group in groups]
+        written, memory = self.pages.open, self.pages.snapshot()
         self._all.insert(
-            index, _Checkpoint(clock, counters, headers, self._base, self.pages.snapshot())
+            index, _Checkpoint(clock, counters, headers, self._base, memory, self._closed, written)
         )
+        self._closed = clock
         self._driver.forget_sites()
         self._measure(index)
         self._thin(spared=clock)
@@ -80,6 +96,7 @@ class Checkpoints:
                 self._refill(group, contents)
         self._base = checkpoint.contents
         self.pages.restore(checkpoint.memory)
+        self._closed = checkpoint.clock
         self._driver.forget_sites()
 
     def drop_after(self, clock: int) -> None:
@@ -138,5 +155,9 @@ class Checkpoints:
                 key=lambda index: checkpoints[index + 1].clock - checkpoints[index - 1].clock,
                 default=len(checkpoints) - 1,
             )
-            del checkpoints[index]
+            dropped = checkpoints.pop(index)
+            for heir in checkpoints[index : index + 1]:
+                if heir.since <= dropped.clock:
+                    heir.since = min(heir.since, dropped.since)
+                    heir.written |= dropped.written
             self._measure(index)

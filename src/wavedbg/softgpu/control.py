@@ -85,6 +85,45 @@ class Control:
     def search(self, wave: int | None, stops: Places, watches: Collection[Watch]) -> Event:
         return self._backward(wave, stops, watches, breakpoints=False)
 
+    def tally(
+        self, until: int, wave: int | None, stops: Places, watches: Collection[Watch]
+    ) -> target.Tally:
+        worker = self._driver.worker
+        with self._interruptible():
+            worker.hit_count = 0
+            self.monitor.arm(
+                breakpoints=False, watches=watches, followed=wave, stops=stops, scanning=True
+            )
+            self._forward(min(until, self.timeline.frontier))
+        return target.Tally(worker.hit_count, worker.first_hit_clock if worker.hit_count else None)
+
+    def observe(self, watches: Collection[Watch]) -> tuple[target.Touch, ...]:
+        self.monitor.arm(breakpoints=False, watches=watches)
+        self._machine.interrupted = False
+        status = self._forward(min(self.now + 1, self.timeline.frontier))
+        event = self.monitor.event(status) if status is Status.WATCH else None
+        return event.touches if isinstance(event, target.WatchHit) else ()
+
+    @property
+    def edits(self) -> list[target.Edit]:
+        return self.timeline.journal
+
+    @contextmanager
+    def excursion(self) -> Iterator[None]:
+        moment, epoch = self.now, self._machine.epoch
+        reported = {w.id for w in self._residents if w.header.reported == w.header.retired + epoch}
+        try:
+            yield
+        finally:
+            with self._interruptible():
+                while self._go(moment):
+                    self._machine.interrupted = False
+                self.timeline.settle()
+                self.timeline.forget_reports()
+                for wave in self._residents:
+                    if wave.id in reported:
+                        self._mark_reported(wave)
+
     def _follow(self, wave: Resident) -> Status:
         """Let a wave run, or those that it may be waiting for."""
         timeline, end = self.timeline, self.now + _PATIENCE
@@ -125,10 +164,14 @@ class Control:
         if wave is not None:
             header = self._residents.find(wave).header
             earliest = header.born if header.retired or header.at_barrier else end
+        only_stores = not (breakpoints or stops) and all(map(_is_on_global_stores, watches))
         with self._interruptible():
             worker.hit = Status.OK
             while end > earliest and not worker.hit:
                 start = max(timeline.checkpoints.latest(end - 1), earliest)
+                if only_stores and not timeline.checkpoints.may_write(start, end, watches):
+                    end = start
+                    continue
                 if interrupted := self._go(start):
                     return interrupted
                 timeline.forget_reports()
@@ -189,3 +232,7 @@ class Control:
         self._machine.interrupted = False
         with ctrl_c_calls(self.interrupt):
             yield
+
+
+def _is_on_global_stores(watch: Watch) -> bool:
+    return watch.space is target.Space.GLOBAL and target.Access.READ not in watch.accesses

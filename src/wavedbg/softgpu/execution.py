@@ -97,7 +97,8 @@ class SoftExecution:
 
     def set_registers(self, wave: int, registers: Registers) -> None:
         kept = copy.deepcopy(registers)
-        self._edit_wave(wave, lambda resident: resident.set_registers(kept))
+        record = target.RegisterEdit(self._control.now, wave, self.registers(wave), kept)
+        self._edit_wave(lambda resident: resident.set_registers(kept), record)
 
     def read(self, space: Space, address: int, size: int, wave: int = 0, lane: int = 0) -> bytes:
         if space is Space.GLOBAL:
@@ -106,6 +107,9 @@ class SoftExecution:
 
     def write(self, space: Space, address: int, data: bytes, wave: int = 0, lane: int = 0) -> None:
         timeline = self._control.timeline
+        record = target.MemoryEdit(
+            timeline.now, space, range(address, address + len(data)), wave, lane
+        )
 
         def write_global() -> None:
             timeline.checkpoints.pages.open_for_host(address, len(data))
@@ -113,9 +117,9 @@ class SoftExecution:
             self.code.drop_if_changed()
 
         if space is Space.GLOBAL:
-            timeline.edit(write_global)
+            timeline.edit(write_global, record)
         else:
-            self._edit_wave(wave, lambda resident: resident.write(space, address, data, lane))
+            self._edit_wave(lambda resident: resident.write(space, address, data, lane), record)
 
     def close(self) -> None:
         self.code.close()
@@ -126,13 +130,13 @@ class SoftExecution:
             raise InputError("this launch was started to run, not to be debugged")
         return self.history
 
-    def _edit_wave(self, wave: int, change: Callable[[Resident], None]) -> None:
+    def _edit_wave(self, change: Callable[[Resident], None], record: target.Edit) -> None:
         def edit() -> None:
-            resident = self.residents.find(wave)
+            resident = self.residents.find(record.wave)
             resident.group.changed = True
             change(resident)
 
-        self._control.timeline.edit(edit)
+        self._control.timeline.edit(edit, record)
 
 
 def _cores() -> int:

@@ -3,12 +3,12 @@
 A handler is compiled for a form and reads the parameters. A region has them as constants.
 """
 
-import struct
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from wavedbg.isa import Instruction, Kind, Operand, Scalar
+from wavedbg.isa.constants import narrowed
 from wavedbg.isa.lanes import has_dpp
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.softgpu import dpp, packing
@@ -168,16 +168,10 @@ def _constant(operand: Operand, kind: Any) -> int:
         return value << 32 if kind is F64 else value - (value >> 31 << 32) * (kind is I64)
     if operand.kind is Kind.FLOAT:
         is_wide = operand.dwords == 2 and kind not in (Dwords, F16, BF16)
-        return value if is_wide else _narrowed(value, kind)
+        return value if is_wide else narrowed(value, {F16: "f16", BF16: "bf16"}.get(kind, "f32"))
     if operand.kind is Kind.SPECIAL and value in _APERTURES:
         return _APERTURES[Scalar(value)]
     raise UnsupportedError(f"source operand {value} is not supported")
-
-
-def _narrowed(binary64: int, kind: Any) -> int:
-    (number,) = struct.unpack("<d", binary64.to_bytes(8, "little"))
-    bits = int.from_bytes(struct.pack("<e" if kind is F16 else "<f", number), "little")
-    return bits >> 16 if kind is BF16 else bits
 
 
 def _is_float(parameter: Parameter) -> bool:

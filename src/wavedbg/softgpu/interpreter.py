@@ -83,6 +83,8 @@ def _run(worker_address: U64, header_address: U64, bound: U64, clock_offset: U64
             region = View(Region, window.region)
             with when(allowed & (region.address != 0)), case(run.can_enter(region, word)):
                 status.value = run.call(region.code, bound - WINDOW_WORDS)
+                with when(status.value == Status.REDO, likely=False):
+                    window.redone += 1
             record = View(Record, window.records[word])
             give_if(record.address == 0, U32(Status.UNDECODED))
             run.sample(window)
@@ -157,9 +159,11 @@ class _Run:
 
     def _hit(self, status: Status, retired: U64) -> None:
         give_if(self.machine.scanning == 0, U32(status))
-        worker = self.worker
-        worker.hit, worker.hit_wave = status, self.header.id
-        worker.hit_clock = self._clock_offset + retired
+        worker, clock = self.worker, self._clock_offset + retired
+        is_first = worker.hit_count == 0
+        worker.first_hit_clock = clock.where(is_first, worker.first_hit_clock)
+        worker.hit_count += U64(is_first | (clock != worker.hit_clock))  # it may be tried twice
+        worker.hit, worker.hit_wave, worker.hit_clock = status, self.header.id, clock
 
     def _holds(self, condition: U64, lanes: U64) -> Bool:
         compiled = condition > ALWAYS

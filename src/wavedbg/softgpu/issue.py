@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wavedbg.isa.lanes import has_dpp
 from wavedbg.softgpu import dpp
 from wavedbg.softgpu.float_mode import mode
 from wavedbg.softgpu.floats import F, Float
@@ -31,7 +32,7 @@ class _Issue:
         self._parameters = parameters
         self._settings = dict(form.settings)
         self._places = {s.role: (s, parameters.slots[i]) for i, s in enumerate(form.shapes)}
-        self._routing = dpp.route(wave, self._settings) if dpp.applies(self._settings) else None
+        self._routing = dpp.route(wave, self._settings) if has_dpp(self._settings) else None
 
     def run(self) -> None:
         meaning = self._meaning

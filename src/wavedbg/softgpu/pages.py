@@ -34,6 +34,14 @@ class Pages:
     def open_bytes(self) -> int:
         return sum(size for _, size in self._open)
 
+    @property
+    def open(self) -> frozenset[Page]:
+        return frozenset(self._open)
+
+    def holding(self, address: int, size: int) -> Iterator[Page]:
+        for piece in self._memory.require(address, size):
+            yield from self._pages(piece.ctypes.data, piece.ctypes.data + piece.size)
+
     def open_for_guest(self, addresses: Iterable[int], size: int) -> bool:
         """Let stores to these addresses through, if that is all they lack."""
         opened = False

@@ -12,7 +12,16 @@ from wavedbg.errors import InputError
 from wavedbg.isa import Scalar
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.softgpu import startup
-from wavedbg.softgpu.state import MODE, OPERAND_CODES, SCC, VGPR_OFFSET, Group, Machine, WaveHeader
+from wavedbg.softgpu.state import (
+    MODE,
+    OPERAND_CODES,
+    SCC,
+    SINK,
+    VGPR_OFFSET,
+    Group,
+    Machine,
+    WaveHeader,
+)
 from wavedbg.target import Registers, Space, Wave, WaveState
 
 # As many as the larger card holds, so that workgroups which may wait for each other there can here.
@@ -35,7 +44,7 @@ class Residents:
         machine.group_count, machine.groups = dispatch.group_count, dispatch.groups
         machine.waves_per_group = dispatch.waves_per_group
         machine.wave_size, machine.vgpr_count = dispatch.wave_size, dispatch.vgpr_count
-        places = startup.group_id_places(dispatch)
+        places = [place or (SINK, 0) for place in dispatch.group_id_places]
         machine.id_registers, machine.id_shifts = zip(*places, strict=True)
         self._templates = startup.wave_templates(dispatch)
         machine.template = self._templates.ctypes.data

@@ -10,11 +10,10 @@ from wavedbg.errors import InputError
 from wavedbg.isa import Arch, Scalar
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.softgpu.float_mode import DX10_CLAMP_BIT, F16_OVERFLOW_BIT, IEEE_BIT
-from wavedbg.softgpu.state import MODE, SINK, VGPR_OFFSET, WaveHeader
+from wavedbg.softgpu.state import MODE, VGPR_OFFSET, WaveHeader
 
-_TTMP7, _TTMP8, _TTMP9 = (Scalar.TTMP0 + number for number in (7, 8, 9))
-_GROUP_ID_ENABLES = (7, 8, 9)  # bits of RSRC2
-_GROUP_INFO_ENABLE = 10
+_TTMP8 = Scalar.TTMP0 + 8
+_GROUP_INFO_ENABLE = 10  # a bit of RSRC2
 
 
 def wave_templates(dispatch: Dispatch) -> NDArray[np.uint8]:
@@ -29,16 +28,6 @@ def wave_templates(dispatch: Dispatch) -> NDArray[np.uint8]:
     return templates
 
 
-def group_id_places(dispatch: Dispatch) -> list[tuple[int, int]]:
-    """For x, y and z, the scalar register that receives the workgroup's id, and at which bit."""
-    if dispatch.arch is Arch.GFX1201:
-        return [(_TTMP9, 0), (_TTMP7, 0), (_TTMP7, 16)]
-    return [
-        (_system_sgpr(dispatch, enable) if _field(dispatch.rsrc2, enable, 1) else SINK, 0)
-        for enable in _GROUP_ID_ENABLES
-    ]
-
-
 def _header(dispatch: Dispatch, index: int) -> WaveHeader:
     header = WaveHeader(pc=dispatch.entry, index=index)
     scalars = header.scalars
@@ -50,15 +39,8 @@ def _header(dispatch: Dispatch, index: int) -> WaveHeader:
         scalars[_TTMP8] = index << 25 | 1 << 30  # and "the y and z ids are valid"
     if _field(dispatch.rsrc2, _GROUP_INFO_ENABLE, 1):
         info = (index == 0) << 31 | index << 20 | dispatch.waves_per_group
-        scalars[_system_sgpr(dispatch, _GROUP_INFO_ENABLE)] = info
+        scalars[dispatch.system_sgpr(_GROUP_INFO_ENABLE)] = info
     return header
-
-
-def _system_sgpr(dispatch: Dispatch, enable: int) -> int:
-    """Those that RSRC2 enables follow the user SGPRs, in the order of their bits."""
-    ids = _GROUP_ID_ENABLES if dispatch.arch is Arch.GFX1100 else ()
-    earlier = sum(_field(dispatch.rsrc2, bit, 1) for bit in ids if bit < enable)
-    return _field(dispatch.rsrc2, 1, 5) + earlier
 
 
 def _mode(dispatch: Dispatch) -> int:

@@ -166,6 +166,7 @@ class Window(Structure):
         ("stops", c_address * WINDOW_WORDS),  # the same, for the followed wave alone
         ("records", c_address * WINDOW_WORDS),
         ("heat", c_uint64),  # instructions that handlers have run here, by sampling
+        ("redone", c_uint64),  # how often its region has left work to them
     )
 
 
@@ -253,6 +254,8 @@ class Worker(Structure):
         ("hit", c_uint32),  # the Status of the latest one while scanning
         ("hit_clock", c_uint64),
         ("hit_wave", c_uint64),
+        ("hit_count", c_uint64),
+        ("first_hit_clock", c_uint64),
         ("until_sample", c_uint32),
         ("request", c_uint32),  # that faulted
         ("detail", c_uint64),  # the lanes of a fault, the text of a refusal or the id of a trap

@@ -14,6 +14,7 @@ from wavedbg.softgpu.checkpoints import Checkpoints
 from wavedbg.softgpu.residents import Resident
 from wavedbg.softgpu.state import MAX_LANES, NOBODY, Status
 from wavedbg.softgpu.workers import Driver
+from wavedbg.target import Edit
 
 _STRIDE = 2**19  # the most ticks between looks for Ctrl-C, and the fewest between checkpoints
 _TICKS_PER_TURN = 2**13  # what Python's replaying of one turn costs, as ticks
@@ -35,6 +36,7 @@ class Timeline:
         self._turns: list[_Turn] = []
         self._edits: defaultdict[int, list[Callable[[], None]]] = defaultdict(list)
         self._edited: list[int] = []  # the keys of `_edits`, in order
+        self.journal: list[Edit] = []
         self.frontier = 0  # the latest moment so far
         self.settle()
         self.checkpoints = Checkpoints(driver, budget)
@@ -84,7 +86,7 @@ class Timeline:
         if not self.checkpoints.latest(moment) <= self.now <= moment:
             self._restore(moment)
 
-    def edit(self, change: Callable[[], None]) -> None:
+    def edit(self, change: Callable[[], None], record: Edit) -> None:
         """Make a change now and whenever this moment comes again. It must be safe to repeat."""
         self.settle()
         change()
@@ -93,10 +95,12 @@ class Timeline:
         if now not in self._edits:
             self._edited.append(now)
         self._edits[now].append(change)
+        self.journal.append(record)
 
     def restart(self) -> None:
         self._edits.clear()
         self._edited.clear()
+        self.journal.clear()
         self._restore(0)
         self._drop_future()
 
@@ -119,6 +123,8 @@ class Timeline:
             self._turns[-1] = self._turns[-1]._replace(end=now)
         while self._edited and self._edited[-1] > now:
             del self._edits[self._edited.pop()]
+        while self.journal and self.journal[-1].moment > now:
+            self.journal.pop()
         self._due = min(self._due, now + _STRIDE)
 
     def _replay(self, until: int) -> Status:

@@ -18,13 +18,26 @@ from wavedbg.target.events import (
     WaveFault,
 )
 from wavedbg.target.probes import Places, Probe, Watch
-from wavedbg.target.protocol import Execution, History, Progress, Registers, Target, Wave, WaveState
+from wavedbg.target.protocol import (
+    Edit,
+    Execution,
+    History,
+    MemoryEdit,
+    Progress,
+    RegisterEdit,
+    Registers,
+    Tally,
+    Target,
+    Wave,
+    WaveState,
+)
 from wavedbg.target.spaces import Access, Space, unflatten
 
 __all__ = [
     "Access",
     "BreakpointHit",
     "Deadlock",
+    "Edit",
     "Event",
     "Execution",
     "Finished",
@@ -32,13 +45,16 @@ __all__ = [
     "HistoryStart",
     "IllegalInstruction",
     "Interrupted",
+    "MemoryEdit",
     "MemoryFault",
     "Places",
     "Probe",
     "Progress",
+    "RegisterEdit",
     "Registers",
     "Space",
     "Stepped",
+    "Tally",
     "Target",
     "Touch",
     "Trapped",

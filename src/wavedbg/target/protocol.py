@@ -1,6 +1,7 @@
 """The primitives that a target supplies. Everything else is written once, above them."""
 
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from wavedbg.isa import Arch, Instruction, Scalar
 from wavedbg.program.dispatch import Dim3, Dispatch, Mapping
-from wavedbg.target.events import Event
+from wavedbg.target.events import Event, Touch
 from wavedbg.target.probes import Places, Watch
 from wavedbg.target.spaces import Space
 
@@ -61,6 +62,32 @@ class Progress:
     groups_finished: int
 
 
+@dataclass(frozen=True)
+class MemoryEdit:
+    moment: int
+    space: Space
+    addresses: range
+    wave: int
+    lane: int
+
+
+@dataclass(frozen=True)
+class RegisterEdit:
+    moment: int
+    wave: int
+    before: Registers
+    after: Registers
+
+
+Edit = MemoryEdit | RegisterEdit
+
+
+@dataclass(frozen=True)
+class Tally:
+    count: int
+    first: int | None  # the moment before the first instruction counted
+
+
 class History(Protocol):
     """Going back in time, which not every target can.
 
@@ -86,6 +113,24 @@ class History(Protocol):
 
     def search(self, wave: int | None, stops: Places, watches: Collection[Watch]) -> Event:
         """As `retreat`, but with these watches alone and no breakpoints."""
+
+    def tally(
+        self, until: int, wave: int | None, stops: Places, watches: Collection[Watch]
+    ) -> Tally:
+        """Go forward to a moment that has happened, counting where `search` would stop.
+
+        Ctrl-C leaves it short of that moment.
+        """
+
+    def observe(self, watches: Collection[Watch]) -> tuple[Touch, ...]:
+        """Go forward one moment that has happened, and say how it used watched bytes."""
+
+    @property
+    def edits(self) -> Sequence[Edit]:
+        """In order, future ones included. Each is made on arriving at its moment."""
+
+    def excursion(self) -> AbstractContextManager[None]:
+        """Come back afterwards, Ctrl-C or not, to this moment and the breakpoints it had due."""
 
 
 class Execution(Protocol):

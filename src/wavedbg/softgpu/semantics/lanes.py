@@ -1,6 +1,6 @@
 """Instructions through which lanes see each other, or the scalar unit sees a lane."""
 
-from wavedbg.isa import Arch
+from wavedbg.isa.lanes import permute_reach, swizzle_source
 from wavedbg.softgpu.jit import U32, U64, Variable, each_bit, permute, routine
 from wavedbg.softgpu.meaning import UnsupportedError, define, instruction
 from wavedbg.softgpu.operands import Register
@@ -70,8 +70,7 @@ def exchange_halves(wave: Wave, a: Register, dst: U32) -> U32:
 
 
 def _addressed_lane(wave: Wave, address: U32) -> U32:
-    """On gfx11 each half of a wave64 keeps to itself."""
-    reach = 32 if wave.arch is Arch.GFX1100 else wave.size
+    reach = permute_reach(wave.arch, wave.size)
     return wave.lane & -reach | address >> 2 & (reach - 1)
 
 
@@ -103,16 +102,5 @@ def _delivered(data: U32, receivers: U32, senders: U64) -> U32:
 @instruction("ds_swizzle_b32")
 def swizzle(wave: Wave, addr: U32, *, offset: int) -> U32:
     """Its `addr` is the data, and its offset the pattern for each 32 lanes."""
-    sources = [lane & 32 | _swizzled(offset, lane % 32) % 32 for lane in range(wave.size)]
+    sources = [swizzle_source(offset, lane) for lane in range(wave.size)]
     return addr.where(wave.active, 0).shuffle(sources)
-
-
-def _swizzled(pattern: int, lane: int) -> int:
-    low, middle, high = (pattern >> position & 31 for position in (0, 5, 10))
-    if pattern >= 0xE000:  # the bit reversal of a Fourier transform
-        return int(f"{lane:05b}"[::-1], 2) >> low.bit_count() | lane & low
-    if pattern >= 0xC000:  # a rotation that leaves some bits of the lane's number alone
-        return lane & low | lane + (-middle if high & 1 else middle) & ~low
-    if pattern >= 0x8000:  # any order within four lanes
-        return lane & ~3 | pattern >> 2 * (lane & 3) & 3
-    return (lane & low | middle) ^ high
