@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wavedbg import isa
-from wavedbg.softgpu.meaning import APPROXIMATIONS
 from wavedbg.softgpu.semantics import MEANINGS, refusals
+from wavedbg.softgpu.vocabulary.meaning import APPROXIMATIONS
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/instructions.md"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.engine import AT_ONCE, NEVER, Started
 from wavedbg import InputError
-from wavedbg.softgpu import checkpoints
+from wavedbg.softgpu.history import checkpoints
 from wavedbg.target import (
     Access,
     BreakpointHit,

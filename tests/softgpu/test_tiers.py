@@ -10,7 +10,7 @@ from tests.support.rig import MEMORY, SCRATCH_SIZE, TARGETS, TIERS, Rig
 from wavedbg import isa
 from wavedbg.isa import Arch, Kind, Scalar
 from wavedbg.softgpu import SoftGpu
-from wavedbg.softgpu.meaning import MEANINGS, Flow
+from wavedbg.softgpu.vocabulary.meaning import MEANINGS, Flow
 from wavedbg.target import Space
 
 NOP = (0xBF80_0000).to_bytes(4, "little")

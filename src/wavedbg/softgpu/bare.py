@@ -9,8 +9,8 @@ import numpy as np
 from wavedbg import target
 from wavedbg.isa import Arch, Scalar
 from wavedbg.program.dispatch import Dispatch, Mapping
-from wavedbg.softgpu import subsets
 from wavedbg.softgpu.execution import SoftExecution
+from wavedbg.softgpu.tiers import subsets
 
 # All VGPRs; round to nearest and keep denormals; on gfx11, DX10_CLAMP and IEEE. As compilers do.
 _RSRC1 = {Arch.GFX1100: 0x3F | 0xF0 << 12 | 1 << 21 | 1 << 23, Arch.GFX1201: 0x3F | 0xF0 << 12}

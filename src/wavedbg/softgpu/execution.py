@@ -9,14 +9,15 @@ from wavedbg import target
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch, Instruction
 from wavedbg.program.dispatch import Dispatch, Mapping
-from wavedbg.softgpu import checkpoints, fetch
-from wavedbg.softgpu.address_space import AddressSpace
-from wavedbg.softgpu.code import Code
-from wavedbg.softgpu.control import Control
-from wavedbg.softgpu.crew import Crew
-from wavedbg.softgpu.residents import Resident, Residents, allocate
-from wavedbg.softgpu.state import NO_LIMIT, NOBODY, Machine
-from wavedbg.softgpu.workers import Driver
+from wavedbg.softgpu.driver.address_space import AddressSpace
+from wavedbg.softgpu.driver.code import Code
+from wavedbg.softgpu.driver.crew import Crew
+from wavedbg.softgpu.driver.residents import Resident, Residents, allocate
+from wavedbg.softgpu.driver.workers import Driver
+from wavedbg.softgpu.history import checkpoints
+from wavedbg.softgpu.history.control import Control
+from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
+from wavedbg.softgpu.tiers import fetch
 from wavedbg.target import Event, Places, Registers, Space, Watch
 
 # Handlers run this many instructions in a window before it is compiled. That is sooner than pays

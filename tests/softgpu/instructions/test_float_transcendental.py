@@ -14,8 +14,8 @@ from tests.support.elementwise import Expressions
 from tests.support.exact_floats import F32, F64, FORMATS, NEAREST, TOWARD_ZERO, TWO, is_nan
 from tests.support.float_cases import Operation, Values, check_operations, mnemonics
 from wavedbg.isa import Arch
-from wavedbg.softgpu.meaning import APPROXIMATIONS
 from wavedbg.softgpu.semantics import MEANINGS
+from wavedbg.softgpu.vocabulary.meaning import APPROXIMATIONS
 
 INF, NAN = math.inf, math.nan
 

@@ -1,9 +1,9 @@
-"""The meaning of every instruction, written once. `softgpu.meaning` explains the notation."""
+"""The meaning of every instruction, written once. `softgpu.vocabulary.meaning` explains the notation."""
 
 import importlib
 import pkgutil
 
-from wavedbg.softgpu.meaning import MEANINGS
+from wavedbg.softgpu.vocabulary.meaning import MEANINGS
 
 for _family in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_family.name}")

@@ -1,7 +1,7 @@
 """Float sums and products, in the vector unit and in gfx12's scalar unit."""
 
-from wavedbg.softgpu.floats import F16, F32, F64, F
-from wavedbg.softgpu.meaning import family, instruction
+from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F
+from wavedbg.softgpu.vocabulary.meaning import family, instruction
 
 
 @family(v_add_f16=F16, v_add_f32=F32, v_add_f64=F64, v_dual_add_f32=F32)

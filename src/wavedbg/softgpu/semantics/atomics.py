@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu import memory
-from wavedbg.softgpu.float_mode import DENORMAL_SHIFT, IEEE_BIT, KEEP_DENORMALS, FloatMode
-from wavedbg.softgpu.floats import BF16, F16, F32, F64, F
 from wavedbg.softgpu.jit import I32, I64, U32, U64, Bool, Integer, N
-from wavedbg.softgpu.operands import Dwords, Pair, dwords_of
+from wavedbg.softgpu.runtime.state import Spaces
 from wavedbg.softgpu.semantics import ordering
-from wavedbg.softgpu.state import Spaces
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary import memory
+from wavedbg.softgpu.vocabulary.float_mode import (
+    DENORMAL_SHIFT,
+    IEEE_BIT,
+    KEEP_DENORMALS,
+    FloatMode,
+)
+from wavedbg.softgpu.vocabulary.floats import BF16, F16, F32, F64, F
+from wavedbg.softgpu.vocabulary.operands import Dwords, Pair, dwords_of
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 _KEEP_OUTPUTS = 0b1010 << DENORMAL_SHIFT
 

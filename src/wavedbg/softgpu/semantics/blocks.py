@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import reduce
 from operator import or_
 
-from wavedbg.softgpu import memory
 from wavedbg.softgpu.jit import I32, U32, U64, counting
-from wavedbg.softgpu.meaning import UnsupportedError, define
-from wavedbg.softgpu.memory import Address
-from wavedbg.softgpu.operands import Dwords
 from wavedbg.softgpu.semantics.flat import Segment, in_global, in_scratch
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary import memory
+from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define
+from wavedbg.softgpu.vocabulary.memory import Address
+from wavedbg.softgpu.vocabulary.operands import Dwords
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 _TILE_LANES = 32  # that supply an address, in either wave size
 _RUN = 8  # elements at each address

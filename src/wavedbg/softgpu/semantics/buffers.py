@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from wavedbg.softgpu import memory
-from wavedbg.softgpu.buffer_descriptor import Descriptor, Place, find
 from wavedbg.softgpu.jit import U32, Bool
-from wavedbg.softgpu.meaning import define
-from wavedbg.softgpu.memory import Address
-from wavedbg.softgpu.operands import Dwords
 from wavedbg.softgpu.semantics import atomics
 from wavedbg.softgpu.semantics.transfers import LOADS, STORES, Transfer
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary import memory
+from wavedbg.softgpu.vocabulary.buffer_descriptor import Descriptor, Place, find
+from wavedbg.softgpu.vocabulary.meaning import define
+from wavedbg.softgpu.vocabulary.memory import Address
+from wavedbg.softgpu.vocabulary.operands import Dwords
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 
 def _straddles(place: Place, size: int) -> Bool:

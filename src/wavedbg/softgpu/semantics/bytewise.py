@@ -4,8 +4,8 @@ import operator
 from functools import reduce
 
 from wavedbg.softgpu.jit import I16, U8, U16, U32, U64
-from wavedbg.softgpu.meaning import define, instruction
-from wavedbg.softgpu.operands import Dwords
+from wavedbg.softgpu.vocabulary.meaning import define, instruction
+from wavedbg.softgpu.vocabulary.operands import Dwords
 
 _BYTES = range(0, 32, 8)
 

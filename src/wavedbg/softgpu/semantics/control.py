@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from wavedbg.softgpu.barriers import complete_if_due
 from wavedbg.softgpu.jit import I16, I32, U32, U64, Bool, View, give, give_if, when
 from wavedbg.softgpu.jit.memory import fence
-from wavedbg.softgpu.meaning import Flow, UnsupportedError, define, instruction
-from wavedbg.softgpu.operands import Dwords
-from wavedbg.softgpu.state import Group, Status
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.runtime.barriers import complete_if_due
+from wavedbg.softgpu.runtime.state import Group, Status
+from wavedbg.softgpu.vocabulary.meaning import Flow, UnsupportedError, define, instruction
+from wavedbg.softgpu.vocabulary.operands import Dwords
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 _ALWAYS = Bool(True)
 _WORKGROUP_BARRIER = -1

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from wavedbg.softgpu.float_mode import Rounding
-from wavedbg.softgpu.floats import F16, F32, F64, F, Float
 from wavedbg.softgpu.jit import I16, I32, U8, U16, U32, Double, Integer, N, Real, Single
-from wavedbg.softgpu.meaning import define, instruction
-from wavedbg.softgpu.operands import Number, Pair
+from wavedbg.softgpu.vocabulary.float_mode import Rounding
+from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F, Float
+from wavedbg.softgpu.vocabulary.meaning import define, instruction
+from wavedbg.softgpu.vocabulary.operands import Number, Pair
 
 
 def saturated(real: Real, kind: type[N]) -> N:

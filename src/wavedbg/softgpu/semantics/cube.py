@@ -1,8 +1,8 @@
 """Where a direction (x, y, z) meets a cube map: on which face, and where on it."""
 
-from wavedbg.softgpu.floats import F32
 from wavedbg.softgpu.jit import Single
-from wavedbg.softgpu.meaning import ALWAYS_FLUSHING, instruction
+from wavedbg.softgpu.vocabulary.floats import F32
+from wavedbg.softgpu.vocabulary.meaning import ALWAYS_FLUSHING, instruction
 
 ALWAYS_FLUSHING.update(f"v_cube{part}_f32" for part in ("id", "sc", "tc", "ma"))
 

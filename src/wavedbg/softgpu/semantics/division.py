@@ -7,12 +7,12 @@ results that no iteration gives.
 
 import math
 
-from wavedbg.softgpu.float_mode import Rounding, mode
-from wavedbg.softgpu.floats import F16, F32, F64, F, Float
 from wavedbg.softgpu.jit import I32, U32, Bool, Integer, Real, lanes_of, routine
-from wavedbg.softgpu.meaning import family
-from wavedbg.softgpu.rounding import directed_fma, rounds_outward
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary.float_mode import Rounding, mode
+from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F, Float
+from wavedbg.softgpu.vocabulary.meaning import family
+from wavedbg.softgpu.vocabulary.rounding import directed_fma, rounds_outward
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 # By width: how far operands are moved, the gap between their exponents that makes a quotient
 # extreme, and the biased exponent up to which a numerator could leave a denormal remainder.

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 from itertools import product
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.float_mode import Rounding, mode
-from wavedbg.softgpu.floats import BF16, F16, F32, F, Float
 from wavedbg.softgpu.jit import I32, U32, Bool, Double, N, Real, Single
-from wavedbg.softgpu.meaning import (
+from wavedbg.softgpu.semantics.fp8 import BYTE_FLOATS, ByteFloat
+from wavedbg.softgpu.vocabulary.float_mode import Rounding, mode
+from wavedbg.softgpu.vocabulary.floats import BF16, F16, F32, F, Float
+from wavedbg.softgpu.vocabulary.meaning import (
     APPROXIMATIONS,
     MEANINGS,
     UnsupportedError,
@@ -21,9 +22,8 @@ from wavedbg.softgpu.meaning import (
     family,
     instruction,
 )
-from wavedbg.softgpu.operands import Pair
-from wavedbg.softgpu.rounding import BINARY16, narrow
-from wavedbg.softgpu.semantics.fp8 import BYTE_FLOATS, ByteFloat
+from wavedbg.softgpu.vocabulary.operands import Pair
+from wavedbg.softgpu.vocabulary.rounding import BINARY16, narrow
 
 
 def term(number: Float) -> Single:

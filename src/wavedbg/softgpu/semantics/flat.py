@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu import memory
 from wavedbg.softgpu.jit import I32, U32, U64
-from wavedbg.softgpu.meaning import define
-from wavedbg.softgpu.memory import Address
-from wavedbg.softgpu.operands import Dwords
+from wavedbg.softgpu.runtime.state import Spaces
 from wavedbg.softgpu.semantics import atomics
 from wavedbg.softgpu.semantics.transfers import LOADS, STORES, Transfer
-from wavedbg.softgpu.state import Spaces
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary import memory
+from wavedbg.softgpu.vocabulary.meaning import define
+from wavedbg.softgpu.vocabulary.memory import Address
+from wavedbg.softgpu.vocabulary.operands import Dwords
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 # Makes an address of an instruction's VGPRs, SGPRs and offset.
 Segment = Callable[[Wave, Dwords | None, Dwords | None, I32], Address]

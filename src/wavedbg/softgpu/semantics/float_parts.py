@@ -1,8 +1,8 @@
 """Take a float apart: into a whole number and a fraction, or into a mantissa and an exponent."""
 
-from wavedbg.softgpu.floats import F16, F32, F64, F, Float
 from wavedbg.softgpu.jit import I16, I32, Bool, Double, Integer
-from wavedbg.softgpu.meaning import family, instruction
+from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F, Float
+from wavedbg.softgpu.vocabulary.meaning import family, instruction
 
 _FAR = 300  # scaling by more would change nothing: the result has overflowed or vanished
 

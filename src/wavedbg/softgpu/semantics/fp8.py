@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from wavedbg.softgpu.float_mode import mode
-from wavedbg.softgpu.floats import F16, F32
 from wavedbg.softgpu.jit import U16, U32, Single
-from wavedbg.softgpu.meaning import UnsupportedError, define
-from wavedbg.softgpu.operands import Dwords
-from wavedbg.softgpu.rounding import BINARY16, BINARY32, Format
+from wavedbg.softgpu.vocabulary.float_mode import mode
+from wavedbg.softgpu.vocabulary.floats import F16, F32
+from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define
+from wavedbg.softgpu.vocabulary.operands import Dwords
+from wavedbg.softgpu.vocabulary.rounding import BINARY16, BINARY32, Format
 
 _SIGN = 0x80
 

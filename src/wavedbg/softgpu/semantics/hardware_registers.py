@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from wavedbg.isa import Arch
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
-from wavedbg.softgpu.float_mode import (
+from wavedbg.softgpu.jit import U32, U64
+from wavedbg.softgpu.runtime.state import MODE
+from wavedbg.softgpu.vocabulary.float_mode import (
     DENORMAL_SHIFT,
     DX10_CLAMP_BIT,
     F16_OVERFLOW_BIT,
     IEEE_BIT,
     ROUNDING_SHIFT,
 )
-from wavedbg.softgpu.jit import U32, U64
-from wavedbg.softgpu.meaning import UnsupportedError, define, instruction
-from wavedbg.softgpu.state import MODE
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define, instruction
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 _MODE_ID = 1
 _SCHED_MODE_ID = 26  # gfx12: who looks after dependencies, which changes no result here

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from wavedbg.softgpu.jit import I16, I32, I64, SIGNED, U16, U32, U64, UNSIGNED, Bool, Integer, N
-from wavedbg.softgpu.meaning import define, family, instruction
-from wavedbg.softgpu.operands import Pair
 from wavedbg.softgpu.semantics import bits
+from wavedbg.softgpu.vocabulary.meaning import define, family, instruction
+from wavedbg.softgpu.vocabulary.operands import Pair
 
 _NO_CARRY = Bool(False)
 

@@ -2,9 +2,9 @@
 
 from wavedbg.isa.lanes import permute_reach, swizzle_source
 from wavedbg.softgpu.jit import U32, U64, Variable, each_bit, permute, routine
-from wavedbg.softgpu.meaning import UnsupportedError, define, instruction
-from wavedbg.softgpu.operands import Register
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define, instruction
+from wavedbg.softgpu.vocabulary.operands import Register
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 
 @instruction("v_readlane_b32")

@@ -1,15 +1,15 @@
 """Loads, stores and atomics on a workgroup's local data share."""
 
-from wavedbg.softgpu import memory
-from wavedbg.softgpu.addressing import Use
 from wavedbg.softgpu.jit import U32, U64
-from wavedbg.softgpu.meaning import define, instruction
-from wavedbg.softgpu.memory import Address
-from wavedbg.softgpu.operands import Dwords
+from wavedbg.softgpu.runtime.addressing import Use
 from wavedbg.softgpu.semantics import atomics
 from wavedbg.softgpu.semantics.atomics import Atomic
 from wavedbg.softgpu.semantics.transfers import LOADS, STORES, Transfer
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary import memory
+from wavedbg.softgpu.vocabulary.meaning import define, instruction
+from wavedbg.softgpu.vocabulary.memory import Address
+from wavedbg.softgpu.vocabulary.operands import Dwords
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 
 def load(wave: Wave, dst: Dwords, addr: U32, *, offset: U32, transfer: Transfer) -> Dwords:

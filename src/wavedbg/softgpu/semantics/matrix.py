@@ -10,16 +10,16 @@ from typing import Generic, NamedTuple
 
 from wavedbg.isa import Arch, matrices
 from wavedbg.isa.matrices import SIDE, Layout, Place, Product
-from wavedbg.softgpu.float_mode import FloatMode, mode
-from wavedbg.softgpu.floats import BF16, F16, F32, Float
 from wavedbg.softgpu.jit import I32, U32, U64, Bool, Single, V, counting, give_if, routine
 from wavedbg.softgpu.jit.memory import load, reserved, store
-from wavedbg.softgpu.meaning import APPROXIMATIONS, UnsupportedError, define
-from wavedbg.softgpu.operands import Register, T, Tile
-from wavedbg.softgpu.rounding import BINARY32
 from wavedbg.softgpu.semantics import dots, integer
 from wavedbg.softgpu.semantics.fp8 import BYTE_FLOATS
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary.float_mode import FloatMode, mode
+from wavedbg.softgpu.vocabulary.floats import BF16, F16, F32, Float
+from wavedbg.softgpu.vocabulary.meaning import APPROXIMATIONS, UnsupportedError, define
+from wavedbg.softgpu.vocabulary.operands import Register, T, Tile
+from wavedbg.softgpu.vocabulary.rounding import BINARY32
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 _FLOATS: dict[str, type[Float]] = {"f16": F16, "bf16": BF16, "f32": F32}
 _A, _B, _C = 1, 2, 4  # their bits in a modifier

@@ -1,8 +1,8 @@
 """Messages to the rest of the chip."""
 
 from wavedbg.softgpu.jit import U32, U64, N
-from wavedbg.softgpu.meaning import UnsupportedError, define, instruction
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define, instruction
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 _INTERRUPT = 0x01
 _DEALLOC_VGPRS = 0x03

@@ -10,10 +10,10 @@ They differ in what a NaN does:
 from collections.abc import Callable
 from typing import Any
 
-from wavedbg.softgpu.float_mode import mode
-from wavedbg.softgpu.floats import F16, F32, F64, F
 from wavedbg.softgpu.jit import SIGNED
-from wavedbg.softgpu.meaning import define, family
+from wavedbg.softgpu.vocabulary.float_mode import mode
+from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F
+from wavedbg.softgpu.vocabulary.meaning import define, family
 
 _Choice = Callable[[Any, Any], Any]
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from wavedbg.softgpu.float_mode import Rounding, mode
-from wavedbg.softgpu.floats import F16, F32, Float
 from wavedbg.softgpu.jit import I16, U16, U64, Double, replaced
-from wavedbg.softgpu.meaning import define, instruction
-from wavedbg.softgpu.operands import Pair, T
-from wavedbg.softgpu.rounding import directed_fma
 from wavedbg.softgpu.semantics import arithmetic, integer, ordering
+from wavedbg.softgpu.vocabulary.float_mode import Rounding, mode
+from wavedbg.softgpu.vocabulary.floats import F16, F32, Float
+from wavedbg.softgpu.vocabulary.meaning import define, instruction
+from wavedbg.softgpu.vocabulary.operands import Pair, T
+from wavedbg.softgpu.vocabulary.rounding import directed_fma
 
 _Operation = Callable[..., Any]
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from wavedbg.isa import Scalar
 from wavedbg.softgpu.jit import U32, U64, Bool
-from wavedbg.softgpu.meaning import instruction
-from wavedbg.softgpu.operands import Dwords, Register
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary.meaning import instruction
+from wavedbg.softgpu.vocabulary.operands import Dwords, Register
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 
 class _Place(NamedTuple):

@@ -6,10 +6,10 @@ from functools import reduce
 
 from wavedbg.isa import Scalar
 from wavedbg.softgpu.jit import I8, I16, I32, I64, U16, U32, U64, Bool, Integer, N
-from wavedbg.softgpu.meaning import define, family, instruction
-from wavedbg.softgpu.operands import Pair
 from wavedbg.softgpu.semantics import bits
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary.meaning import define, family, instruction
+from wavedbg.softgpu.vocabulary.operands import Pair
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 Binary = Callable[[N, N], N]
 

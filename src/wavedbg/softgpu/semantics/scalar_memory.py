@@ -1,12 +1,12 @@
 """Loads into scalar registers."""
 
-from wavedbg.softgpu import memory
-from wavedbg.softgpu.buffer_descriptor import Descriptor
 from wavedbg.softgpu.jit import I32, U32, U64
-from wavedbg.softgpu.meaning import define, instruction
-from wavedbg.softgpu.operands import Dwords
 from wavedbg.softgpu.semantics.transfers import NARROW, WHOLE, Transfer
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary import memory
+from wavedbg.softgpu.vocabulary.buffer_descriptor import Descriptor
+from wavedbg.softgpu.vocabulary.meaning import define, instruction
+from wavedbg.softgpu.vocabulary.operands import Dwords
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 _LOADS = NARROW | WHOLE | {"b256": Transfer(32), "b512": Transfer(64)}
 

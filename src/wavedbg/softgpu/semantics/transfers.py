@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wavedbg.softgpu.jit import I8, I16, U8, U16, U32, Integer
-from wavedbg.softgpu.operands import Dwords
+from wavedbg.softgpu.vocabulary.operands import Dwords
 
 
 class Transfer(NamedTuple):

@@ -4,14 +4,14 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu import data_formats, memory
-from wavedbg.softgpu.buffer_descriptor import Descriptor, Place, find
-from wavedbg.softgpu.data_formats import ELEMENT_SIZES, FORMAT_COUNT, Layout, Number
 from wavedbg.softgpu.jit import U32, Bool
-from wavedbg.softgpu.meaning import APPROXIMATIONS, define
-from wavedbg.softgpu.memory import Address
-from wavedbg.softgpu.operands import Dwords
-from wavedbg.softgpu.wave import Wave
+from wavedbg.softgpu.vocabulary import data_formats, memory
+from wavedbg.softgpu.vocabulary.buffer_descriptor import Descriptor, Place, find
+from wavedbg.softgpu.vocabulary.data_formats import ELEMENT_SIZES, FORMAT_COUNT, Layout, Number
+from wavedbg.softgpu.vocabulary.meaning import APPROXIMATIONS, define
+from wavedbg.softgpu.vocabulary.memory import Address
+from wavedbg.softgpu.vocabulary.operands import Dwords
+from wavedbg.softgpu.vocabulary.wave import Wave
 
 
 class _Select(IntEnum):

@@ -1,0 +1,91 @@
+"""What a dispatch can reach: a table of spans for native code, and the same memory for Python."""
+
+import bisect
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavedbg.errors import InputError
+from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE, Dispatch, Mapping
+from wavedbg.softgpu.runtime.state import Spaces, Span
+
+# Where code is mapped for only the end of a range, the start reads as this undecodable byte.
+_NOT_CODE = 0xFF
+
+
+class AddressSpace:
+    def __init__(self, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
+        self.mappings = sorted((m for m in mappings if m.data.size), key=lambda m: m.address)
+        _check(self.mappings)
+        # A compiler may widen an aligned load of three elements to four, so LDS reads get slack.
+        readable_lds = -(-dispatch.lds_size // 16) * 16
+        spans = [
+            Span(),
+            *map(_span, self.mappings),
+            Span(SHARED_APERTURE, readable_lds, 0, dispatch.lds_size, 0, Spaces.LDS),
+            Span(
+                PRIVATE_APERTURE, dispatch.scratch_size, 0, dispatch.scratch_size, 0, Spaces.SCRATCH
+            ),
+        ]
+        self.spans = (Span * len(spans))(*sorted(spans, key=lambda span: span.start))
+
+    def read(self, address: int, size: int) -> bytes:
+        return b"".join(piece.tobytes() for piece in self._pieces(address, size))
+
+    def require(self, address: int, size: int) -> list[NDArray[np.uint8]]:
+        """Views of the bytes at some addresses, all of which must be there."""
+        return list(self._pieces(address, size))
+
+    def write(self, address: int, data: bytes) -> None:
+        pieces = self.require(address, len(data))
+        if not all(piece.flags.writeable for piece in pieces):
+            raise InputError(f"memory at {address:#x} belongs to a read-only array")
+        rest = np.frombuffer(data, np.uint8)
+        for piece in pieces:
+            piece[:], rest = rest[: piece.size], rest[piece.size :]
+
+    def code_at(self, address: int, size: int) -> bytes:
+        """Up to `size` bytes, ending where the executable memory among them does."""
+        code = bytearray()
+        for mapping in self.mappings[max(self._index(address), 0) :]:
+            if mapping.address >= address + size:
+                break
+            if mapping.executable and mapping.end > address:
+                code += bytes([_NOT_CODE]) * (mapping.address - address - len(code))
+                first = max(address - mapping.address, 0)
+                code += mapping.data[first : address + size - mapping.address].tobytes()
+        return bytes(code)
+
+    def _pieces(self, address: int, size: int) -> Iterator[NDArray[np.uint8]]:
+        end = address + size
+        while address < end:
+            index = self._index(address)
+            if index < 0 or address >= self.mappings[index].end:
+                raise InputError(f"cannot access memory at {address:#x}")
+            mapping = self.mappings[index]
+            yield mapping.data[address - mapping.address : end - mapping.address]
+            address = mapping.end
+
+    def _index(self, address: int) -> int:
+        return bisect.bisect_right(self.mappings, address, key=lambda m: m.address) - 1
+
+
+def _span(mapping: Mapping) -> Span:
+    data = mapping.data
+    writable = data.size if mapping.writable and data.flags.writeable else 0
+    return Span(mapping.address, data.size, 0, writable, data.ctypes.data, Spaces.GLOBAL)
+
+
+def _check(mappings: Sequence[Mapping]) -> None:
+    """Native code trusts the table, so nothing doubtful gets into it."""
+    for mapping in mappings:
+        data = mapping.data
+        if data.dtype != np.uint8 or data.ndim != 1 or not data.flags.c_contiguous:
+            raise ValueError(f"the mapping at {mapping.address:#x} is not contiguous bytes")
+        if mapping.address < 0 or mapping.end > SHARED_APERTURE:
+            raise InputError(f"memory at {mapping.address:#x} is outside the 48-bit address space")
+    for before, after in itertools.pairwise(mappings):
+        if before.end > after.address:
+            raise InputError(f"two pieces of memory overlap at {after.address:#x}")

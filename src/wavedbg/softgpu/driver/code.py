@@ -1,0 +1,114 @@
+"""The code of one dispatch, prepared as its waves reach it."""
+
+import contextlib
+import ctypes
+import threading
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from wavedbg.softgpu.driver.address_space import AddressSpace
+from wavedbg.softgpu.driver.windows import CodeWindow
+from wavedbg.softgpu.runtime.state import WINDOW_BUCKETS, WINDOW_BYTES, Machine
+from wavedbg.softgpu.tiers.fetch import LONGEST_INSTRUCTION, Rules
+from wavedbg.softgpu.vocabulary.meaning import Flow, UnsupportedError
+
+_LOOKAHEAD = 32  # instructions decoded for each return to Python
+
+
+class Code:
+    """Any worker may call this while the others run, so nothing that they can see is freed."""
+
+    def __init__(self, machine: Machine, memory: AddressSpace, rules: Rules) -> None:
+        self._machine = machine
+        self._memory = memory
+        self._rules = rules
+        self._lock = threading.Lock()
+        self._windows: dict[int, CodeWindow] = {}
+        self._dropped: list[CodeWindow] = []
+        self._breakpoints: Mapping[int, int] = {}
+        self._stops: Mapping[int, int] = {}
+        self._compiler = ThreadPoolExecutor(1, "wavedbg-compiler")
+        self._compiling: Future[None] | None = None
+
+    def prepare(self, pc: int, mode: int) -> None:
+        """Let a wave get on from an address, or raise UnsupportedError to say why it cannot."""
+        if pc % 4 or not self._memory.code_at(pc, 1):
+            raise UnsupportedError("the program counter has left the code")
+        with self._lock:
+            is_new = pc - pc % WINDOW_BYTES not in self._windows
+            window = self._enter(pc, mode)
+            if is_new:
+                return  # a cached region may make decoding unnecessary
+            address = self._decode(window, pc, mode)
+            with contextlib.suppress(UnsupportedError):  # until a wave gets there
+                for _ in range(_LOOKAHEAD):
+                    if address is None or address not in window or window.is_decoded(address):
+                        break
+                    address = self._decode(window, address, mode)
+
+    def promote(self, pc: int, mode: int) -> Future[None] | None:
+        """Start to compile a hot window, unless one is being compiled already."""
+        with self._lock:
+            window = self._enter(pc, mode)
+            window.table.heat = 0
+            if self._compiling is not None and not self._compiling.done():
+                return None
+            self._compiling = self._compiler.submit(window.compile_region, mode)
+            return self._compiling
+
+    def set_breakpoints(self, conditions: Mapping[int, int]) -> None:
+        """For each address, that of a compiled condition."""
+        self._breakpoints = conditions
+        for window in self._windows.values():
+            window.set_breakpoints(conditions)
+
+    def set_stops(self, conditions: Mapping[int, int]) -> None:
+        if conditions != self._stops:
+            self._stops = conditions
+            for window in self._windows.values():
+                window.set_stops(conditions)
+
+    def drop_if_changed(self) -> None:
+        with self._lock:
+            if any(window.code != self._read(start) for start, window in self._windows.items()):
+                self._machine.buckets[:] = [0] * WINDOW_BUCKETS
+                self._dropped += self._windows.values()
+                self._windows.clear()
+
+    def close(self) -> None:
+        self._compiler.shutdown(wait=False)
+        for window in self._windows.values():
+            window.remember_heat()
+
+    def _decode(self, window: CodeWindow, address: int, mode: int) -> int | None:
+        """Decode one instruction, and give the address of the next if that is sure to run."""
+        fetched = window.decode(address)
+        for successor, starts_block in fetched.successors(address):
+            if self._memory.code_at(successor, 1):
+                home = self._window(successor, mode)
+                home.reached.add(successor)
+                if starts_block or home is not window:
+                    home.leaders.add(successor)
+        return address + fetched.instruction.size if fetched.lowered.flow is Flow.NEXT else None
+
+    def _enter(self, pc: int, mode: int) -> CodeWindow:
+        """The window of a wave's next instruction, which starts a block if it comes unforeseen."""
+        window = self._window(pc, mode)
+        if pc not in window.reached:
+            window.leaders.add(pc)
+        return window
+
+    def _window(self, address: int, mode: int) -> CodeWindow:
+        start = address - address % WINDOW_BYTES
+        if start not in self._windows:
+            window = self._windows[start] = CodeWindow(start, self._read(start), self._rules)
+            window.set_breakpoints(self._breakpoints)
+            window.set_stops(self._stops)
+            window.recall_region(mode)
+            bucket = start // WINDOW_BYTES % WINDOW_BUCKETS
+            window.table.next = self._machine.buckets[bucket]
+            self._machine.buckets[bucket] = ctypes.addressof(window.table)
+        return self._windows[start]
+
+    def _read(self, start: int) -> bytes:
+        return self._memory.code_at(start, WINDOW_BYTES + LONGEST_INSTRUCTION)

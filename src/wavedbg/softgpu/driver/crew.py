@@ -1,0 +1,48 @@
+"""Run a dispatch on every core, in no fixed order."""
+
+import concurrent.futures
+from collections.abc import Sequence
+
+from wavedbg import target
+from wavedbg.softgpu.driver.interruption import ctrl_c_calls
+from wavedbg.softgpu.driver.workers import POLL_SECONDS, Driver
+from wavedbg.softgpu.runtime.state import NO_LIMIT, Status
+
+
+class Crew:
+    def __init__(self, drivers: Sequence[Driver]) -> None:
+        self._drivers = drivers
+        self._machine = drivers[0].residents.machine
+        drivers[0].run(deadline=0)  # starts the first workgroup
+
+    def resume(self) -> target.Event:
+        self._machine.interrupted, self._machine.group_limit = False, NO_LIMIT
+        threads = concurrent.futures.ThreadPoolExecutor(len(self._drivers), "wavedbg-worker")
+        with ctrl_c_calls(self.interrupt), threads:
+            try:
+                runs = [threads.submit(self._drive, driver) for driver in self._drivers]
+                while concurrent.futures.wait(runs, POLL_SECONDS).not_done:
+                    pass  # signal handlers run between waits
+            finally:
+                self.interrupt()
+        events = [event for run in runs if (event := run.result())]
+        return min(
+            events,
+            key=lambda event: (isinstance(event, target.Interrupted), event.wave),
+            default=target.Finished(),
+        )
+
+    def interrupt(self) -> None:
+        self._machine.interrupted, self._machine.group_limit = True, 0
+
+    def _drive(self, driver: Driver) -> target.WaveEvent | None:
+        try:
+            status = driver.run()
+        except BaseException:
+            self.interrupt()
+            raise
+        if status is Status.IDLE:
+            return None
+        # Earlier workgroups run on, so that the fault reported is the first in the grid.
+        self._machine.group_limit = min(self._machine.group_limit, driver.wave.group.id)
+        return driver.event(status)

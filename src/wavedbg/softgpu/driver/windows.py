@@ -1,0 +1,148 @@
+"""One aligned window of code: its decoded records, its breakpoints and its region."""
+
+import contextlib
+import ctypes
+import functools
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from wavedbg import cache
+from wavedbg.softgpu.jit import native
+from wavedbg.softgpu.runtime.state import WINDOW_BYTES, Region, Window
+from wavedbg.softgpu.tiers import fetch, handlers
+from wavedbg.softgpu.tiers.fetch import LONGEST_INSTRUCTION, Fetched, Rules
+from wavedbg.softgpu.tiers.regions import Plan, trace_region
+from wavedbg.softgpu.vocabulary.meaning import UnsupportedError
+
+_MANY_REDONE = 1000
+
+
+class _Notes(NamedTuple):
+    """What is cached beside a region's code."""
+
+    key: str
+    careful: bool
+    entries: list[int]
+    covered: list[int]  # the addresses of all its instructions
+    leaders: list[int]  # those that it was asked for, even if they could not be compiled
+
+
+@dataclass
+class _Warmth:
+    heat: int = 0
+
+
+@functools.lru_cache(maxsize=4096)
+def _warmth(identity: str) -> _Warmth:
+    """Heat outlives a dispatch, so that a small kernel launched often gets compiled too."""
+    return _Warmth()
+
+
+class CodeWindow:
+    def __init__(self, start: int, code: bytes, rules: Rules) -> None:
+        """`code` is a copy that runs on past the window, for an instruction that straddles it."""
+        self.start = start
+        self.code = code
+        self.leaders: set[int] = set()  # where blocks start
+        self.reached: set[int] = set()  # where control is known to come without an indirect jump
+        self._rules = rules
+        self._identity = cache.digest(code, f"{start} {rules}")
+        self._breakpoints: frozenset[int] = frozenset()
+        self._region: _Notes | None = None
+        self._in_use: list[ctypes.Structure] = []  # by native code, perhaps even once replaced
+        self.table = Window(start=start, heat=_warmth(self._identity).heat)
+
+    def __contains__(self, address: int) -> bool:
+        return 0 <= address - self.start < min(WINDOW_BYTES, len(self.code))
+
+    def is_decoded(self, address: int) -> bool:
+        return bool(self.table.records[self._word(address)])
+
+    def decode(self, address: int) -> Fetched:
+        code = self._bytes_at(address)
+        record = fetch.record(code, self._rules)
+        self._in_use.append(record)
+        self.table.records[self._word(address)] = ctypes.addressof(record)
+        return fetch.fetch(code, self._rules)
+
+    def set_breakpoints(self, conditions: Mapping[int, int]) -> None:
+        mine = self._fill(self.table.breakpoints, conditions)
+        if mine != self._breakpoints:
+            self._breakpoints, self._region, self.table.region = mine, None, 0
+
+    def set_stops(self, conditions: Mapping[int, int]) -> None:
+        """Regions need not know of these, since the wave that they apply to never enters one."""
+        self._fill(self.table.stops, conditions)
+
+    def recall_region(self, mode: int) -> None:
+        """Use the region that an earlier run compiled, if there is one."""
+        if compiled := native.find(self._region_key(mode)):
+            self._install(mode, compiled)
+
+    def compile_region(self, mode: int) -> None:
+        """Compile one, unless it would be no better than the last. The window may be in use."""
+        key = self._region_key(mode)
+        if self._region is None or self._region.key != key:
+            self.recall_region(mode)
+        leaders, careful = set(self.leaders), False
+        if (last := self._region) is not None and last.key == key:
+            careful = last.careful or self.table.redone > _MANY_REDONE
+            if leaders <= set(last.leaders) and careful == last.careful:
+                return
+            leaders.update(last.leaders)
+        plan = self._plan(leaders, mode, careful)
+        addresses = map(sorted, (plan.entries, plan.instructions, leaders.union(plan.entries)))
+        notes = [key, careful, *addresses]
+        self._install(mode, native.install(key, trace_region(plan), notes))
+
+    def remember_heat(self) -> None:
+        _warmth(self._identity).heat = self.table.heat
+
+    def _plan(self, leaders: Collection[int], mode: int, careful: bool) -> Plan:
+        rules = self._rules
+        instructions = {}
+        entries, pending = {*leaders, *self._breakpoints}, list(leaders)
+        while pending:
+            address = pending.pop()
+            if address in self and address not in instructions:
+                # The region ends where the handlers would refuse.
+                with contextlib.suppress(UnsupportedError):
+                    fetched = fetch.fetch(self._bytes_at(address), rules)
+                    handlers.vet(fetched.lowered.forms, rules.arch, rules.wave_size)
+                    instructions[address] = fetched.lowered, fetched.instruction.size
+                    for successor, starts_block in fetched.successors(address):
+                        pending.append(successor)
+                        entries.update([successor] if starts_block else [])
+        entries &= instructions.keys()
+        return Plan(
+            rules.arch, rules.wave_size, mode, instructions, entries, self._breakpoints, careful
+        )
+
+    def _install(self, mode: int, compiled: native.Native) -> None:
+        notes = _Notes(*compiled.notes)
+        if notes.key != self._region_key(mode):
+            return  # the breakpoints changed while it compiled
+        region = Region(compiled.address, mode)
+        self._fill(region.entries, dict.fromkeys(notes.entries, True))
+        self._in_use.append(region)
+        self.reached.update(notes.covered)
+        self._region, self.table.region = notes, ctypes.addressof(region)
+
+    def _region_key(self, mode: int) -> str:
+        return f"region {self._identity} {mode} {sorted(self._breakpoints)}"
+
+    def _fill(self, table: "ctypes.Array[Any]", values: Mapping[int, int]) -> frozenset[int]:
+        """Set a table that has an entry for each word, and say which addresses were ours."""
+        mine = frozenset(address for address in values if address in self and address % 4 == 0)
+        ctypes.memset(table, 0, ctypes.sizeof(table))
+        for address in mine:
+            table[self._word(address)] = values[address]
+        return mine
+
+    def _bytes_at(self, address: int) -> bytes:
+        offset = address - self.start
+        return self.code[offset : offset + LONGEST_INSTRUCTION]
+
+    def _word(self, address: int) -> int:
+        return (address - self.start) // 4

@@ -1,0 +1,102 @@
+"""Python's side of one host thread: enter native code, serve its requests, report its stops."""
+
+import concurrent.futures
+import ctypes
+
+from wavedbg import target
+from wavedbg.softgpu.driver.address_space import AddressSpace
+from wavedbg.softgpu.driver.code import Code
+from wavedbg.softgpu.driver.residents import Resident, Residents, allocate
+from wavedbg.softgpu.runtime import scheduler
+from wavedbg.softgpu.runtime.addressing import Request, Use
+from wavedbg.softgpu.runtime.state import MAX_LANES, NEVER, Spaces, Status, Worker
+from wavedbg.softgpu.vocabulary.meaning import UnsupportedError
+from wavedbg.target import Access, Space
+
+POLL_SECONDS = 0.05
+
+ACCESSES = {Use.READ: Access.READ, Use.WRITE: Access.WRITE, Use.ATOMIC: Access.ATOMIC}
+
+
+class Driver:
+    def __init__(self, residents: Residents, memory: AddressSpace, code: Code) -> None:
+        self.memory = memory
+        self.residents = residents
+        self.code = code
+        self._enter = scheduler.entry_point()
+        self._refusal = ""
+        self.worker = allocate(Worker)
+        self.worker.machine = ctypes.addressof(residents.machine)
+
+    @property
+    def wave(self) -> Resident:
+        """The one that ran last."""
+        return self.residents.at(self.worker.wave)
+
+    def run(self, wave: Resident | None = None, deadline: int = NEVER) -> Status:
+        """Until the clock reaches a deadline, run one wave or, given none, whatever can run."""
+        self.worker.deadline = deadline
+        arguments = ctypes.addressof(self.worker), wave.address if wave else 0
+        while True:
+            status = Status(self._enter(*arguments))
+            if status is Status.UNDECODED:
+                try:
+                    self.code.prepare(self.wave.header.pc, self.wave.mode)
+                except UnsupportedError as error:
+                    self._refusal = str(error)
+                    return Status.REFUSED
+            elif status is Status.HOT:
+                self._promote()
+            elif status is Status.STALE_CODE:
+                self.code.drop_if_changed()
+            else:
+                if status is Status.REFUSED:
+                    self._refusal = ctypes.string_at(self.worker.detail).decode()
+                return status
+
+    def forget_sites(self) -> None:
+        """Make every memory instruction look its next access up."""
+        ctypes.memset(self.worker.sites, 0, ctypes.sizeof(self.worker.sites))
+
+    def event(self, status: Status) -> target.WaveEvent:
+        wave = self.wave.id
+        match status:
+            case Status.BREAKPOINT:
+                return target.BreakpointHit(wave)
+            case Status.MEMORY_FAULT:
+                return self._memory_fault(wave)
+            case Status.REFUSED:
+                return target.IllegalInstruction(wave, self._refusal)
+            case Status.TRAP | Status.HALT:
+                return target.Trapped(wave, self.worker.detail if status is Status.TRAP else None)
+            case Status.DEADLOCK:
+                return target.Deadlock(wave)
+        return target.Interrupted(wave)
+
+    def _promote(self) -> None:
+        """Wait for the compiler, since handlers would only waste its core; but not past Ctrl-C."""
+        compiling = self.code.promote(self.wave.header.pc, self.wave.mode)
+        while compiling and not self.residents.machine.interrupted:
+            if concurrent.futures.wait([compiling], POLL_SECONDS).done:
+                return compiling.result()
+        return None
+
+    def _memory_fault(self, wave: int) -> target.MemoryFault:
+        worker = self.worker
+        request = Request.unpack(worker.request)
+        lanes = [lane for lane in range(MAX_LANES) if worker.detail >> lane & 1]
+        places = {lane: _classify(worker.addresses[lane], request.spaces) for lane in lanes}
+        space, first = places[lanes[0]]
+        addresses: dict[int | None, int] = {
+            None if request.scalar else lane: address
+            for lane, (its_space, address) in places.items()
+            if its_space is space
+        }
+        misaligned = request.use is Use.ATOMIC and first % request.size != 0
+        access = ACCESSES[request.use]
+        return target.MemoryFault(wave, space, access, request.size, addresses, misaligned)
+
+
+def _classify(address: int, spaces: Spaces) -> tuple[Space, int]:
+    space, within = target.unflatten(address)
+    return (space, within) if Spaces[space.name] in spaces else (Space.GLOBAL, address)

@@ -1,0 +1,1 @@
+"""The deterministic run: checkpoints, replay, and run control in both directions."""
