@@ -40,9 +40,10 @@ class Function:
 
     @cached_property
     def text(self) -> str:
+        # Without the alignment, spilled vectors straddle cache lines.
         header = (
             f"define {self.result_type} @{SYMBOL}({', '.join(self._parameters)}) "
-            'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" {'
+            'nounwind alignstack(64) "min-legal-vector-width"="512" "prefer-vector-width"="512" {'
         )
         return "\n".join([*self._globals, header, *self._slots, *self._body, "unreachable", "}"])
 

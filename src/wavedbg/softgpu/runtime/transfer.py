@@ -22,6 +22,7 @@ from wavedbg.softgpu.jit import (
     give,
     give_if,
     lanes_of,
+    replaced,
     routine,
     when,
 )
@@ -75,16 +76,11 @@ def move(
     offsets = low - start_low
     inside = (high - start_high == U32(low < start_low)) & (offsets < site.room)
     with when((site.request == request) & (lanes & ~inside.mask(wave_size) == 0), likely=True):
-        store(worker.offsets.address, offsets)
-        first = worker.offsets[lanes.trailing_zeros()]
         with when(site.space != Spaces.SCRATCH):
-            if use is Use.READ:
-                store(worker.offsets.address, offsets.where(active, first))
-            move_chunk = _load_chunk if use is Use.READ else _store_chunk
-            host = linear_base(site, header)
-            with counting(wave_size // _CHUNK) as chunk:
-                move_chunk(worker, host, chunk * _CHUNK, lanes, size)
+            move_linear = _load_linear if use is Use.READ else _store_linear
+            move_linear(worker, linear_base(site, header), offsets, lanes, size)
             give(DONE)
+        first = _first(offsets, lanes)
         byte = U32(site.host) + first
         uniform = lanes & (offsets != first).mask(wave_size) == 0
         with when(uniform & (byte & (min(size, 4) - 1) == 0)):
@@ -97,9 +93,21 @@ def move(
     return DONE
 
 
-def _load_chunk(worker: View, host: U64, lane: U32, lanes: U64, size: int) -> None:
-    offsets = load(U32, worker.offsets.element(lane).address, _CHUNK)
-    first = worker.offsets[lane]
+def _first(offsets: U32, lanes: U64) -> U32:
+    """That of the first active lane."""
+    return replaced(offsets.lane(0), ~lanes.bit(0), lambda: offsets.lane(lanes.trailing_zeros()))
+
+
+def _load_linear(worker: View, host: U64, offsets: U32, lanes: U64, size: int) -> None:
+    # Inactive lanes borrow an active one's address, so that no load needs a mask.
+    active, partial = lanes_of(lanes, offsets.lanes), lanes != 2**offsets.lanes - 1
+    safe = replaced(offsets, partial, lambda: offsets.where(active, _first(offsets, lanes)))
+    for lane in range(0, offsets.lanes, _CHUNK):
+        _load_chunk(worker, host, safe.shuffle(range(lane, lane + _CHUNK)), lane, size)
+
+
+def _load_chunk(worker: View, host: U64, offsets: U32, lane: int, size: int) -> None:
+    first = offsets.lane(0)
     unit, dwords = UNSIGNED[8 * min(size, 4)], -(-size // 4)
 
     def deliver(values: list[Integer]) -> None:
@@ -113,6 +121,12 @@ def _load_chunk(worker: View, host: U64, lane: U32, lanes: U64, size: int) -> No
             run = load(unit, host + U64(first), _CHUNK * dwords)
             deliver([run.shuffle(range(k, _CHUNK * dwords, dwords)) for k in range(dwords)])
         deliver(_units(lambda kind, at: gather(kind, host + at, offsets), size))
+
+
+def _store_linear(worker: View, host: U64, offsets: U32, lanes: U64, size: int) -> None:
+    store(worker.offsets.address, offsets)
+    with counting(offsets.lanes // _CHUNK) as chunk:
+        _store_chunk(worker, host, chunk * _CHUNK, lanes, size)
 
 
 def _store_chunk(worker: View, host: U64, lane: U32, lanes: U64, size: int) -> None:
