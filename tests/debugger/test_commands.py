@@ -135,7 +135,7 @@ def test_waves_wait_at_a_barrier_and_lds_is_readable():
         session.execute("break 8 if $_wave == 1")
         session.execute("continue")
         assert "at barrier" in session.execute("info waves")
-        assert session.execute("p partial") == "$1 = (local float *) local#0x0"
+        assert session.execute("p partial") == "$1 = (local float *) local#0x0 <partial>"
         assert session.execute("p partial[40]") == "$2 = 40"
         assert session.execute("x/2fw local#8").split() == ["local#0x8:", "2", "3"]
         assert session.execute("p *(float *)(0x1000000000000 + 12)") == "$3 = 3"
@@ -267,7 +267,7 @@ def test_what_a_kernel_prints_comes_before_the_stop(tmp_path):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("d", ["delete", "disassemble"]),
+        ("d", ["delete", "disassemble", "display", "dump"]),
         ("info wa", ["waves"]),
         ("help info r", ["registers"]),
         ("break sa", ["saxpy"]),

@@ -2,7 +2,6 @@
 
 import math
 import os
-import secrets
 import zlib
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wavedbg.debugger.expressions.types import BFLOAT16
-from wavedbg.debugger.expressions.values import Value
 from wavedbg.errors import InputError
-from wavedbg.program import limits
+from wavedbg.program import limits, npy
 
 # NumPy has no bfloat16, so its bits go under a record type that nothing else uses.
 BF16 = np.dtype([("bfloat16", "<u2")])
@@ -54,7 +51,10 @@ def _random(dtype: np.dtype[Any], count: int, generator: "np.random.Generator") 
 
 def narrowed(numbers: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype == BF16:
-        return Value.of(BFLOAT16, numbers).bits.view(BF16).reshape(numbers.shape)
+        floats = narrowed(numbers, np.dtype(np.float32))
+        bits = floats.view(np.uint32)
+        nearest_even = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
+        return np.where(np.isnan(floats), 0x7FC0, nearest_even).astype(np.uint16).view(BF16)
     with np.errstate(over="ignore"):
         return numbers.astype(dtype, copy=False)
 
@@ -63,7 +63,7 @@ def widened(array: NDArray[Any]) -> NDArray[Any]:
     """The same numbers in a type that NumPy knows: bfloat16 becomes float32."""
     if array.dtype != BF16:
         return array
-    return Value(BFLOAT16, array.reshape(-1, 1).view(np.uint8)).numbers().reshape(array.shape)
+    return (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
 
 
 def type_name(array: NDArray[Any]) -> str:
@@ -99,43 +99,8 @@ def as_bfloat16(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def check_destination(path: Path) -> None:
-    """Refuse now what `save_npy` would refuse after the run."""
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"cannot write {path}: it is not a regular file")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise InputError(f"cannot write {path}: it is read-only")
-        probe = _partial(path.resolve())
-        probe.touch(exist_ok=False)
-        probe.unlink()
-    except OSError as error:
-        raise _unwritable(path, error) from None
+    npy.check_destination(path)
 
 
 def save_npy(array: NDArray[Any], path: Path) -> None:
-    """Replace the file whole or not at all."""
-    destination = path.resolve()
-    partial = _partial(destination)
-    try:
-        with partial.open("xb") as file:
-            np.save(file, widened(array), allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-            # NumPy writes through C's stdio, and misses an error that comes with the last flush.
-            if os.fstat(file.fileno()).st_size != file.tell():
-                raise OSError("it was cut short")
-        if destination.exists():
-            partial.chmod(destination.stat().st_mode)
-        partial.replace(destination)
-    except OSError as error:
-        raise _unwritable(path, error) from None
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _partial(destination: Path) -> Path:
-    return destination.with_name(f".wavedbg-{secrets.token_hex(8)}.partial")
-
-
-def _unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(f"cannot write {path}: {error.strerror or error}")
+    npy.save(widened(array), path)

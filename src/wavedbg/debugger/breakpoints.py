@@ -3,19 +3,13 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from wavedbg.debugger.expressions.values import Lanes
 from wavedbg.debugger.image import Image, Site
 from wavedbg.debugger.listing import source_text
-from wavedbg.debugger.scope import WaveScope
+from wavedbg.debugger.scope import Scope, condition_at
 from wavedbg.errors import InputError
 from wavedbg.text import format_ranges
-
-if TYPE_CHECKING:
-    from wavedbg.debugger.expressions.evaluator import Expression
 
 Places = tuple[Site, tuple[int, ...]]
 
@@ -31,17 +25,19 @@ class Breakpoint:
     number: int
     site: Site  # of the first address
     addresses: tuple[int, ...]
-    condition: "Expression | None" = None
+    condition: str | None = None
     hits: int = 0
 
-    def test(self, scope: WaveScope, active: Lanes) -> Hit | None:
+    def test(self, address: int, scope: Scope) -> Hit | None:
         """As in gdb, a condition that cannot be evaluated stops the wave."""
+        active = scope.active_lanes
         if self.condition is None:
-            return Hit(self.number, int(active.argmax()))
-        try:
-            lanes = np.flatnonzero(self.condition.holds(scope, active)).tolist()
-        except InputError as error:
-            return Hit(self.number, int(active.argmax()), f"The condition failed: {error}")
+            return Hit(self.number, min(active, default=0))
+        probe = condition_at(scope.image, self.condition, address, memory=scope.memory)
+        values, problems = scope.evaluate(probe, active)
+        if problems:
+            return Hit(self.number, active[0], f"The condition failed: {problems[min(problems)]}")
+        lanes = [lane for lane in active if values[lane]]
         if not lanes:
             return None
         return Hit(self.number, lanes[0], f"The condition holds in {format_ranges('lane', lanes)}.")
@@ -56,7 +52,7 @@ class Breakpoints:
         return iter(self._by_number.values())
 
     def add(
-        self, site: Site, addresses: tuple[int, ...], condition: "Expression | None"
+        self, site: Site, addresses: tuple[int, ...], condition: str | None
     ) -> Breakpoint:
         added = Breakpoint(next(self._numbers), site, addresses, condition)
         self._by_number[added.number] = added
@@ -68,23 +64,16 @@ class Breakpoints:
         for number in numbers:
             del self._by_number[number]
 
-    def hit(self, address: int, scope: WaveScope, active: Lanes) -> list[Hit]:
+    def hit(self, address: int, scope: Scope) -> list[Hit]:
         """Count a wave's arrival at an address against each breakpoint that stops it."""
         here = (breakpoint for breakpoint in self if address in breakpoint.addresses)
-        hits = [hit for breakpoint in here if (hit := breakpoint.test(scope, active))]
+        hits = [hit for breakpoint in here if (hit := breakpoint.test(address, scope))]
         for hit in hits:
             self._by_number[hit.number].hits += 1
         return hits
 
     def addresses(self) -> dict[int, None]:
         return {address: None for breakpoint in self for address in breakpoint.addresses}
-
-
-def condition(text: str, scope: WaveScope) -> "Expression":
-    """Evaluating in no lane finds unknown names and wrong types now, and reads no memory."""
-    parsed = scope.parse(text)
-    parsed.holds(scope, np.zeros(scope.image.wave_size, np.bool_))
-    return parsed
 
 
 def at_line(image: Image, file: str | None, line: int) -> Places:

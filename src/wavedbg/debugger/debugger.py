@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wavedbg.debugger import breakpoints, faults
 from wavedbg.debugger.breakpoints import Breakpoint, Breakpoints, Places
-from wavedbg.debugger.expressions.values import Lanes, Value
 from wavedbg.debugger.image import Image, Site
+from wavedbg.debugger.inspection import Inspection
 from wavedbg.debugger.interrupts import on_ctrl_c
 from wavedbg.debugger.listing import Listed
-from wavedbg.debugger.scope import WaveScope
+from wavedbg.debugger.scope import Scope, condition_at
+from wavedbg.debugger.stack import backtrace
 from wavedbg.debugger.stops import Position, Reason, Stop
 from wavedbg.errors import InputError
 from wavedbg.program import PreparedLaunch
@@ -24,7 +25,6 @@ from wavedbg.target import (
     Finished,
     Interrupted,
     Progress,
-    Registers,
     Space,
     Stepped,
     Wave,
@@ -36,10 +36,10 @@ _RETURN_ADDRESS = slice(30, 32)  # the SGPRs that hold it, by the calling conven
 _LINE = re.compile(r"(?:(.+):)?([0-9]{1,9})")
 
 
-class Debugger:
+class Debugger(Inspection):
     def __init__(self, launch: PreparedLaunch, execution: Execution) -> None:
         self.image = Image(launch)
-        self.history: list[Value] = []  # what `$1` and so on stand for
+        super().__init__()
         self._open: Execution | None = execution
         self._breakpoints = Breakpoints()
         self._wave: int | None = 0
@@ -94,8 +94,9 @@ class Debugger:
     def add_breakpoint(self, location: int | str, condition: str | None = None) -> Breakpoint:
         """At LINE, FILE:LINE, FUNCTION or *ADDRESS. It stops where `condition` holds in a lane."""
         site, addresses = self.locate(str(location))
-        parsed = None if condition is None else breakpoints.condition(condition, self._scope())
-        added = self._breakpoints.add(site, addresses, parsed)
+        for address in addresses if condition else ():
+            condition_at(self.image, condition or "", address, memory=self._memory)
+        added = self._breakpoints.add(site, addresses, condition)
         self._execution.set_breakpoints(self._breakpoints.addresses())
         return added
 
@@ -169,40 +170,6 @@ class Debugger:
         link = self._execution.registers(wave.id).scalars[_RETURN_ADDRESS]
         return self.image.site(wave.pc, int.from_bytes(link.tobytes(), "little"))
 
-    # Values
-
-    def evaluate(self, expression: str) -> "np.ma.MaskedArray[Any, Any]":
-        """A C expression in every lane of the focused wave, with inactive lanes masked."""
-        active = self._mask(-1 if self._wave is None else self._focused().exec)
-        scope = self._scope()
-        rows = scope.parse(expression).evaluate(scope, active).to_numpy()
-        result = np.ma.MaskedArray(np.broadcast_to(rows, (len(active), *rows.shape[1:])).copy())
-        result.mask = False
-        result[~active] = np.ma.masked
-        return result
-
-    def value(self, expression: str, *, decay: bool = False) -> Value:
-        """With its C type. Only the focused lane's row counts, whether that is active or not."""
-        scope = self._scope()
-        return scope.parse(expression).evaluate(scope, self._mask(1 << self._lane), decay=decay)
-
-    def address_of(self, expression: str) -> tuple[Space, int]:
-        """Where an expression points in the focused lane."""
-        return self.value(expression, decay=True).lane(self._lane).address()
-
-    def arguments(self) -> dict[str, Value]:
-        """The kernel's arguments, as it was launched."""
-        scope = self._scope()
-        return {p.name: scope.argument_value(p.position) for p in self.image.launch.parameters}
-
-    def registers(self) -> Registers:
-        """A copy of the focused wave's registers."""
-        return self._scope().registers
-
-    def read_memory(self, address: int, size: int, space: Space = Space.GLOBAL) -> bytes:
-        """LDS is that of the focused wave's workgroup, and scratch that of the focused lane."""
-        return self._scope().read(Space(space), address, size, self._lane)
-
     # Code
 
     def source(self, file: str) -> list[str]:
@@ -224,10 +191,15 @@ class Debugger:
             raise InputError("the session is closed")
         return self._open
 
-    def _scope(self) -> WaveScope:
-        return WaveScope(self.image, self._execution, self._wave, self.history)
+    def _scope(self) -> Scope:
+        execution, wave = self._execution, self._wave
+        frame = None if wave is None else backtrace(self.image, execution, wave)[0]
+        return Scope(self.image, execution, wave, frame, self._lane, self._memory)
 
-    def _mask(self, bits: int) -> Lanes:
+    def _edited(self) -> None:
+        pass
+
+    def _mask(self, bits: int) -> NDArray[np.bool_]:
         return np.array([bits >> lane & 1 for lane in range(self.image.wave_size)], np.bool_)
 
     def _focused(self) -> Wave:
@@ -294,8 +266,8 @@ class Debugger:
         return Stop(Reason.FAULT, position, fault=fault)
 
     def _stop_at_breakpoint(self, wave: Wave) -> Stop | None:
-        scope = WaveScope(self.image, self._execution, wave.id, self.history)
-        hits = self._breakpoints.hit(wave.pc, scope, self._mask(wave.exec))
+        scope = Scope(self.image, self._execution, wave.id, memory=self._memory)
+        hits = self._breakpoints.hit(wave.pc, scope)
         if not hits:
             return None
         telling = next((hit for hit in hits if hit.note), hits[0])

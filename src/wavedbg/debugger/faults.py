@@ -3,9 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from wavedbg.debugger.expressions.declared import parameter_type
-from wavedbg.debugger.expressions.types import Pointer
 from wavedbg.debugger.image import Image
+from wavedbg.debugger.names.arguments import element_of_buffer
 from wavedbg.debugger.stops import Fault, Position
 from wavedbg.program import Extent, ParameterKind
 from wavedbg.target import (
@@ -132,11 +131,10 @@ def _element(extent: Extent | None, address: int, image: Image) -> str:
     if extent is None:
         return ""
     offset = address - extent.address
-    for parameter in image.launch.parameters:
-        if parameter.name == extent.name:
-            type = parameter_type(parameter, image.launch.buffers)
-            if isinstance(type, Pointer) and type.target and offset % type.target.size == 0:
-                return f"{extent.name}[{offset // type.target.size}], "
+    if extent.name in image.launch.buffers:
+        index, rest = divmod(offset, element_of_buffer(image.launch, extent.name).size)
+        if not rest:
+            return f"{extent.name}[{index}], "
     return f"byte {offset} of {extent.name}, "
 
 

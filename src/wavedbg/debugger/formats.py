@@ -1,75 +1,152 @@
 """Values as text, in gdb's output formats."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from wavedbg.debugger.expressions.types import BOOL, FLOATS, Array, Number, Pointer, Struct
-from wavedbg.debugger.expressions.values import Value
-from wavedbg.target import Space
+from wavedbg.debugger.expressions.operators import SPACES
+from wavedbg.debugger.expressions.typenames import spell
+from wavedbg.debugger.expressions.values import Datum
+from wavedbg.errors import InputError
+from wavedbg.program.datatypes import FLOATS, Array, Encoding, Number, Pointer, Struct
+from wavedbg.target import Space, unflatten
 
-FORMATS = "xzdutocfa"
+FORMATS = "xzdutocfas"
 MAX_ELEMENTS = 200
+
 _REPEAT_THRESHOLD = 10
+_MOST_NUMBERS = 1024  # in all the arrays of one value together
+_NARROW_NULL = 0xFFFF_FFFF
 
 # Gives an address with the name of what it points into, such as `0x1008 <y+8>`.
 Labeller = Callable[[Space, int], str]
 
 
-def format_value(value: Value, letter: str | None, label: Labeller) -> str:
-    """The first row of a value."""
-    match value.type:
-        case Array(element, count):
-            parts = (value.part(element, index * element.size) for index in range(count))
-            return format_list(parts, letter, label)
-        case Struct(fields=fields):
-            members = (
-                f"{field.name} = {format_value(value.member(field), letter, label)}"
-                for field in fields
-            )
-            return "{" + ", ".join(members) + "}"
-        case Pointer(space=space) if letter in (None, "a"):
-            return label(space, int(value.numbers()[0]))
-        case Number() if letter == "a":
-            return label(Space.GLOBAL, int.from_bytes(value.bits[0].tobytes(), "little"))
-    return _format_number(value, letter)
+def check_format(letter: str | None) -> None:
+    if letter and letter not in tuple(FORMATS):
+        raise InputError(f"'{letter}' is not a format for print; they are {', '.join(FORMATS)}")
 
 
-def format_list(values: Iterable[Value], letter: str | None, label: Labeller) -> str:
-    texts: list[str] = []
-    for _, group in itertools.groupby(values, key=lambda value: value.bits[0].tobytes()):
-        if len(texts) >= MAX_ELEMENTS:
-            return "{" + ", ".join(texts) + "...}"
-        run = list(group)
-        text = format_value(run[0], letter, label)
-        repeats = len(run) >= _REPEAT_THRESHOLD
-        texts += [f"{text} <repeats {len(run)} times>"] if repeats else [text] * len(run)
-    return "{" + ", ".join(texts) + "}"
+def format_value(datum: Datum, letter: str | None, label: Labeller) -> str:
+    return _Printer(letter, label).text(datum)
 
 
-def _format_number(value: Value, letter: str | None) -> str:
-    size = value.type.size
-    unsigned = int.from_bytes(value.bits[0].tobytes(), "little")
-    signed = int.from_bytes(value.bits[0].tobytes(), "little", signed=True)
-    number = value.numbers()[0]
+def format_typed(datum: Datum, letter: str | None, label: Labeller) -> str:
+    """As `print` does, with the type ahead of a pointer."""
+    text = format_value(datum, letter, label)
+    is_pointer = isinstance(datum.type, Pointer) and not letter and not datum.holes
+    return f"({spell(datum.type)}) {text}" if is_pointer else text
+
+
+def format_list(data: Iterable[Datum], letter: str | None, label: Labeller) -> str:
+    return _Printer(letter, label).listed((datum, 1) for datum in data)
+
+
+def quoted(data: bytes) -> str:
+    """A C string, as far as its terminator."""
+    text = data.partition(b"\0")[0]
+    shown = text[:MAX_ELEMENTS].decode("latin-1").encode("unicode_escape").decode()
+    return '"' + shown.replace('"', '\\"') + '"' + "..." * (len(text) > MAX_ELEMENTS)
+
+
+class _Printer:
+    def __init__(self, letter: str | None, label: Labeller) -> None:
+        self._letter, self._label = letter, label
+        self._left = _MOST_NUMBERS
+
+    def text(self, datum: Datum) -> str:
+        kind = datum.type
+        if datum.holes and (datum.is_absent or not isinstance(kind, Array | Struct)):
+            return self._missing(datum)
+        match kind:
+            case Array(element=Number(size=1)) if self._letter == "s" and not datum.holes:
+                return quoted(datum.data)
+            case Array():
+                return self.listed(_runs(datum, kind))
+            case Struct(members=members):
+                parts = (f"{m.name} = {self.text(datum.member(m))}" for m in members)
+                return "{" + ", ".join(parts) + "}"
+        self._left -= 1
+        match kind:
+            case Pointer() if self._letter in (None, "a"):
+                return "@" * kind.is_reference + self._address(datum, SPACES.get(kind.space))
+            case Number() if self._letter == "a":
+                return self._address(datum, None)
+            case Number() | Pointer():
+                return _number(datum, self._letter)
+        return f"<{spell(kind)}, which the file does not describe>"
+
+    def listed(self, runs: Iterable[tuple[Datum, int]]) -> str:
+        texts: list[str] = []
+        for datum, group in itertools.groupby(runs, key=lambda run: run[0]):
+            if len(texts) >= MAX_ELEMENTS or self._left <= 0:
+                return "{" + ", ".join(texts) + "...}"
+            count = sum(run[1] for run in group)
+            if count >= _REPEAT_THRESHOLD:
+                texts.append(f"{self.text(datum)} <repeats {count} times>")
+            else:
+                texts += [self.text(datum) for _ in range(count)]
+        return "{" + ", ".join(texts) + "}"
+
+    def _missing(self, datum: Datum) -> str:
+        reason = datum.holes[0][1].reason
+        is_part = datum.is_absent and reason.startswith("part of it is ")
+        return f"<{reason.removeprefix('part of it is ') if is_part else reason}>"
+
+    def _address(self, datum: Datum, space: Space | None) -> str:
+        if space and datum.unsigned == _NARROW_NULL:
+            return "null"
+        return self._label(*((space, datum.unsigned) if space else unflatten(datum.unsigned)))
+
+
+def _runs(datum: Datum, kind: Array) -> Iterator[tuple[Datum, int]]:
+    """Equal neighbours are found at once, since there may be a million."""
+    size = kind.element.size
+    if datum.holes or not kind.count:
+        yield from ((part, 1) for part in datum.parts())
+        return
+    rows = np.frombuffer(datum.data, np.uint8, kind.count * size).reshape(kind.count, size)
+    changes = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1))[: MAX_ELEMENTS + 1] + 1
+    for start, end in itertools.pairwise([0, *changes.tolist(), kind.count]):
+        yield datum.part(kind.element, start * size), end - start
+
+
+def _number(datum: Datum, letter: str | None) -> str:
+    kind, unsigned = datum.type, datum.unsigned
+    encoding = kind.encoding if isinstance(kind, Number) else Encoding.UNSIGNED
+    is_float = isinstance(kind, Number) and kind.is_float
     match letter:
         case "x":
             return hex(unsigned)
         case "z":
-            return f"0x{unsigned:0{2 * size}x}"
+            return f"0x{unsigned:0{2 * kind.size}x}"
         case "t":
             return f"{unsigned:b}"
         case "o":
             return f"0{unsigned:o}" if unsigned else "0"
-        case "d" | "u" if isinstance(number, np.floating) and np.isfinite(number):
-            return str(int(number))
-        case "d" | "u" if not isinstance(number, np.floating):
-            return str(signed if letter == "d" else unsigned)
+        case "d" | "u" if is_float and np.isfinite(real := datum.to_numpy()):
+            return str(int(real))
+        case "d" | "u" if not is_float:
+            return str(datum.signed if letter == "d" else unsigned)
         case "c":
-            return f"{signed} {chr(unsigned & 0xFF)!a}"
-        case "f" if isinstance(number, np.unsignedinteger) and size in FLOATS:
-            number = Value(FLOATS[size], value.bits).numbers()[0]
-    if value.type == BOOL:
+            return f"{datum.signed} {chr(unsigned & 0xFF)!a}"
+        case "f" if encoding is Encoding.UNSIGNED and kind.size in FLOATS:
+            return _number(replace(datum, type=FLOATS[kind.size]), None)
+    if is_float:
+        return str(datum.to_numpy()[()]).removesuffix(".0")
+    if encoding is Encoding.BOOL and unsigned <= 1:
         return "true" if unsigned else "false"
-    return str(number).removesuffix(".0")
+    number = datum.signed if encoding is Encoding.SIGNED else unsigned
+    return _enumerator(number, kind.enumerators if isinstance(kind, Number) else {})
+
+
+def _enumerator(number: int, enumerators: dict[str, int]) -> str:
+    if exact := [name for name, value in enumerators.items() if value == number]:
+        return exact[0]
+    flags = {value: name for name, value in enumerators.items() if value & number}
+    are_flags = all(value >= 0 and value.bit_count() <= 1 for value in enumerators.values())
+    if flags and are_flags and sum(flags) == number:
+        return f"({' | '.join(flags.values())})"
+    return str(number)

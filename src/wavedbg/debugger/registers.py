@@ -2,22 +2,21 @@
 
 import re
 
-import numpy as np
-
-from wavedbg.debugger.expressions.types import UINT, UNSIGNED, Array, Pointer
-from wavedbg.debugger.expressions.values import Value
+from wavedbg.debugger.expressions.terms import Computed, Known, Term
 from wavedbg.errors import InputError
 from wavedbg.isa import Scalar
-from wavedbg.target import Registers
+from wavedbg.program import Dispatch, datatypes
+from wavedbg.program.datatypes import UINT, UNSIGNED
+from wavedbg.target import Probe
+from wavedbg.target.probes import ScalarRegister, VectorRegister
 
 SPECIAL = ("pc", "exec", "vcc", "scc", "m0", "mode")
 SGPR_COUNT = int(Scalar.VCC_LO)
 
 _TTMP_COUNT = Scalar.NULL - Scalar.TTMP0
-_SCALARS = {
-    code.name.lower(): code
-    for code in (Scalar.VCC_LO, Scalar.VCC_HI, Scalar.M0, Scalar.EXEC_LO, Scalar.EXEC_HI)
-}
+_CODES = (Scalar.VCC_LO, Scalar.VCC_HI, Scalar.M0, Scalar.EXEC_LO, Scalar.EXEC_HI, Scalar.SCC)
+_SCALARS = {**{code.name.lower(): int(code) for code in _CODES}, "sp": 32, "fp": 33}
+_MASKS = {"exec": int(Scalar.EXEC_LO), "vcc": int(Scalar.VCC_LO)}
 _NUMBERED = re.compile(r"(s|v|ttmp)(?:([0-9]{1,9})|\[([0-9]{1,9}):([0-9]{1,9})\])")
 
 
@@ -25,32 +24,39 @@ def is_register(name: str) -> bool:
     return name in SPECIAL or name in _SCALARS or bool(_NUMBERED.fullmatch(name))
 
 
-def register_value(registers: Registers, name: str) -> Value:
-    """Two registers such as `s[4:5]` make a 64-bit integer, and more make an array."""
-    mask_type = UNSIGNED[registers.vgprs.shape[1] // 8]
-    match name:
-        case "pc":
-            return Value.of(Pointer(None), np.uint64(registers.pc))
-        case "exec" | "vcc":
-            return Value.of(mask_type, np.uint64(getattr(registers, name)))
-        case "scc" | "mode":
-            return Value.of(UINT, getattr(registers, name))
-        case _ if name in _SCALARS:
-            return Value.of(UINT, registers.scalars[_SCALARS[name]])
-    if numbered := _NUMBERED.fullmatch(name):
-        prefix, single, first, last = numbered.groups()
-        return _numbered(registers, prefix, int(single or first), int(single or last))
-    raise InputError(f"there is no register ${name}")
+def natural_format(name: str) -> str | None:
+    if name == "pc":
+        return "a"
+    return "z" if name.startswith(("exec", "vcc", "mode")) else None
 
 
-def _numbered(registers: Registers, prefix: str, first: int, last: int) -> Value:
-    file = {
-        "s": registers.scalars[:SGPR_COUNT, np.newaxis],
-        "ttmp": registers.scalars[Scalar.TTMP0 :][:_TTMP_COUNT, np.newaxis],
-        "v": registers.vgprs,
-    }[prefix]
-    if not first <= last < len(file):
-        raise InputError(f"this wave has ${prefix}0 to ${prefix}{len(file) - 1}")
-    count = last - first + 1
-    bits = np.ascontiguousarray(file[first : last + 1].T).view(np.uint8)
-    return Value(UNSIGNED[4 * count] if count <= 2 else Array(UINT, count), bits)
+def register_term(name: str, dispatch: Dispatch) -> Term:
+    """Any but `pc` and `mode`. Two such as `s[4:5]` make a 64-bit integer, and more an array."""
+    if name in _MASKS:
+        return _joined([ScalarRegister(_MASKS[name] + i) for i in range(dispatch.wave_size // 32)])
+    if name in _SCALARS:
+        return _joined([ScalarRegister(_SCALARS[name])])
+    if (numbered := _NUMBERED.fullmatch(name)) is None:
+        raise InputError(f"there is no register ${name}")
+    prefix, single, low, high = numbered.groups()
+    first, last = int(single or low), int(single or high)
+    count = {"s": SGPR_COUNT, "ttmp": _TTMP_COUNT, "v": dispatch.vgpr_count}[prefix]
+    if not first <= last < count:
+        raise InputError(f"this wave has ${prefix}0 to ${prefix}{count - 1}")
+    numbers = range(first, last + 1)
+    if prefix == "v":
+        return _joined([VectorRegister(number) for number in numbers])
+    base = int(Scalar.TTMP0) if prefix == "ttmp" else 0
+    return _joined([ScalarRegister(base + number) for number in numbers])
+
+
+def control_term(name: str, value: int) -> Term:
+    """`pc` or `mode`."""
+    kind = datatypes.pointer_to(datatypes.VOID) if name == "pc" else UINT
+    return Term(kind, (Known(value.to_bytes(kind.size, "little"), register=name),))
+
+
+def _joined(registers: list[Probe]) -> Term:
+    count = len(registers)
+    kind = UNSIGNED[4 * count] if count <= 2 else datatypes.array_of(UINT, count)
+    return Term(kind, tuple(Computed(UINT.size, register) for register in registers))

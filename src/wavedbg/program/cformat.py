@@ -43,6 +43,16 @@ class _Field:
         return self.pad((text.upper() if self.kind.isupper() else text).encode())
 
 
+def conversions(template: bytes) -> list[str]:
+    """For each argument that a format takes, its letter; `v` for a vector."""
+    letters = []
+    for specifier in _SPECIFIER.finditer(template):
+        if specifier["kind"] != b"%":
+            letters += ["d"] * specifier[0].count(b"*")
+            letters.append("v" if specifier["count"] else specifier["kind"].decode())
+    return letters
+
+
 def render(template: bytes, next_argument: NextArgument) -> bytes:
     def take(is_string: bool = False) -> bytes:
         if (argument := next_argument(is_string)) is None:

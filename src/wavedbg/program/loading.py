@@ -8,7 +8,7 @@ from wavedbg.program.codeobject import CodeObject, identify
 from wavedbg.program.containers import elf
 from wavedbg.program.containers.extraction import extract
 from wavedbg.program.kernel import Kernel, kernels_of
-from wavedbg.program.toolchain import Language, Options
+from wavedbg.program.toolchain import Build, Language, Options
 
 _MOST_LISTED = 12
 
@@ -55,7 +55,8 @@ class Program:
         )
 
     def _instantiate(self, name: str) -> Kernel:
-        code = CodeObject(toolchain.build(self.path, self.options, instance=name).image)
+        built = toolchain.build(self.path, self.options, instance=name)
+        code = CodeObject(built.image, built.lds_ir)
         pointer = code.symbols.get(toolchain.INSTANCE_POINTER)
         entries = [
             relocation.symbol.value + relocation.addend
@@ -83,7 +84,7 @@ def load(path: Path, options: Options | None = None) -> Program:
     options = options or Options()
     if toolchain.is_source(path):
         built = toolchain.build(path, options)
-        return _program(path, options, [built.image], built.compiler)
+        return _program(path, options, [built.image], built)
     data = files.view(path, limits.BINARY_FILE)
     try:
         images = [_linked(image) for image in extract(data, options.arch)]
@@ -92,14 +93,14 @@ def load(path: Path, options: Options | None = None) -> Program:
     return _program(path, options, images, None)
 
 
-def _program(path: Path, options: Options, images: list[bytes], compiler: str | None) -> Program:
+def _program(path: Path, options: Options, images: list[bytes], built: Build | None) -> Program:
     try:
-        code_objects = [CodeObject(image) for image in images]
+        code_objects = [CodeObject(image, built.lds_ir if built else None) for image in images]
         wanted = options.arch or code_objects[0].arch
         for code in code_objects:
             if code.arch != wanted:
                 raise InputError(f"built for {code.processor}, not {wanted}")
-        return Program(path, options, code_objects, compiler)
+        return Program(path, options, code_objects, built.compiler if built else None)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -25,14 +25,20 @@ def dtype_of(kind: Type) -> np.dtype[Any]:
     return np.dtype(np.uint16 if kind is Type.BF16 else f"{kind[0]}{kind.size}")
 
 
+def constant_value(probe: Probe) -> int | float | None:
+    """None if it depends on a wave or on memory, or has no value."""
+    values, problems = Evaluator(None, None, 1)(probe)
+    return None if problems else values.item()
+
+
 class Evaluator:
     """For one wave at one moment. With no wave, only constants and global memory have values."""
 
-    def __init__(self, execution: Execution, wave: int | None, wave_size: int) -> None:
+    def __init__(self, execution: Execution | None, wave: int | None, wave_size: int) -> None:
         self._execution = execution
         self._wave = wave
         self._size = wave_size
-        self._registers = None if wave is None else execution.registers(wave)
+        self._registers = None if wave is None or not execution else execution.registers(wave)
         self._problems: dict[int, str] = {}
 
     def __call__(self, probe: Probe, lanes: Iterable[int] | None = None) -> Evaluation:
@@ -48,7 +54,10 @@ class Evaluator:
             case probes.Constant(type=kind, value=value):
                 number = np.float64(value) if kind.is_float else np.uint64(int(value) % 2**64)
                 return np.full(self._size, number).astype(dtype)
-            case probes.LaneIndex():
+            case probes.Undefined(reason=reason):
+                self._fail(lanes, reason)
+                return np.zeros(self._size, dtype)
+            case probes.LaneIndex() if self._execution:
                 return np.arange(self._size, dtype=dtype)
             case probes.Load(space=space, address=address):
                 return self._load(dtype, space, self._value(address, lanes), lanes)
@@ -80,9 +89,9 @@ class Evaluator:
                 return self._wave
             case probes.ScalarRegister(code=code):
                 return registers.scc if code == Scalar.SCC else registers.scalars[code]
-            case probes.VectorRegister(number=number):
+            case probes.VectorRegister(number=number, lane=lane):
                 if number < len(registers.vgprs):
-                    return registers.vgprs[number]
+                    return registers.vgprs[number, slice(None) if lane is None else lane]
                 self._fail(lanes, f"the kernel has no v{number}")
         return 0
 
@@ -91,7 +100,7 @@ class Evaluator:
         for lane in np.flatnonzero(lanes).tolist():
             where, address = (space, int(at[lane])) if space else unflatten(int(at[lane]))
             try:
-                if self._wave is None and where is not Space.GLOBAL:
+                if not self._execution or (self._wave is None and where is not Space.GLOBAL):
                     raise InputError("no wave is running")
                 data = self._execution.read(where, address, dtype.itemsize, self._wave or 0, lane)
                 values[lane : lane + 1] = np.frombuffer(data, dtype)

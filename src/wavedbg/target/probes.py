@@ -53,6 +53,7 @@ class ScalarRegister:
 @dataclass(frozen=True)
 class VectorRegister:
     number: int
+    lane: int | None = None  # one lane's, for all
     type: ClassVar = Type.U32
 
 
@@ -137,6 +138,14 @@ class Select:
         return self.if_true.type
 
 
+@dataclass(frozen=True)
+class Undefined:
+    """A lane that evaluates this has no value."""
+
+    type: Type
+    reason: str
+
+
 Probe = (
     Constant
     | ScalarRegister
@@ -148,6 +157,7 @@ Probe = (
     | Reinterpret
     | Binary
     | Select
+    | Undefined
 )
 
 # Code addresses, each with a condition or None. A condition holds if it is not zero in some

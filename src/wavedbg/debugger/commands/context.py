@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.expressions.types import Number
+from wavedbg.debugger.scope import Scope
 from wavedbg.errors import InputError
+from wavedbg.program.datatypes import Number
 from wavedbg.target import Space
 
 
@@ -37,6 +38,10 @@ class Context:
     listed: Page | None = None
     examined: Cursor | None = None
     quit: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        return self.debugger._scope()
 
 
 def number(text: str, what: str) -> int:

@@ -1,38 +1,165 @@
-"""Commands that show values and registers."""
+"""Commands that show and change values."""
+
+import os
+import re
 
 from wavedbg.debugger import registers
-from wavedbg.debugger.commands.context import Context, split_modifiers
+from wavedbg.debugger.commands import memory
+from wavedbg.debugger.commands.context import Context, number, split_modifiers
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.expressions.types import Pointer
-from wavedbg.debugger.expressions.values import Value
-from wavedbg.debugger.formats import FORMATS, format_list, format_value
+from wavedbg.debugger.inspection import Display, Reading
+from wavedbg.debugger.matrices import ROLES, Matrix
 from wavedbg.errors import InputError
-from wavedbg.text import format_table
+from wavedbg.text import format_ranges, format_table
 
 _REGISTERS_PER_ROW = 4
+_MATRIX_DIGITS = 5
 
 
 def print_(context: Context, text: str) -> str:
-    debugger = context.debugger
     letter, expression = split_modifiers(text)
-    if letter and letter not in tuple(FORMATS):
-        raise InputError(f"'{letter}' is not a format for print; they are {', '.join(FORMATS)}")
-    value = debugger.value(expression or "$")
-    name = expression.removeprefix("$")
-    if name != expression and registers.is_register(name):
-        shown = _every_lane(debugger, value, letter or _natural_format(name))
-    else:
-        shown = _typed(debugger, value.lane(debugger.lane), letter or None)
-        if not value.uniform and not debugger.registers().exec >> debugger.lane & 1:
-            shown += f"  (lane {debugger.lane} is inactive)"
-    debugger.history.append(value.lane(debugger.lane))
-    return f"${len(debugger.history)} = {shown}"
+    return str(context.debugger.read(expression or "$", letter or None, keep=True))
+
+
+def output(context: Context, text: str) -> str:
+    letter, expression = split_modifiers(text)
+    return context.debugger.read(expression, letter or None).text
+
+
+def printf(context: Context, text: str) -> str:
+    return context.debugger.printf(text).removesuffix("\n")
+
+
+def lanes(context: Context, text: str) -> str:
+    letter, expression = split_modifiers(text)
+    runs = context.debugger.read_lanes(expression, letter or None)
+    return format_table(
+        [(_lanes(run.lanes) + ("" if run.active else " (inactive)"), run.text) for run in runs]
+    )
+
+
+def _lanes(numbers: tuple[int, ...]) -> str:
+    step = numbers[1] - numbers[0] if len(numbers) > 3 else 1
+    if step > 1 and numbers == tuple(range(numbers[0], numbers[-1] + 1, step)):
+        return f"lanes {numbers[0]}, {numbers[1]} ... {numbers[-1]}"
+    return format_ranges("lane", numbers)
+
+
+def set_variable(context: Context, text: str) -> str:
+    context.debugger.assign(text)
+    return ""
+
+
+def set_lanes(context: Context, text: str) -> str:
+    context.debugger.assign(text, all_lanes=True)
+    return ""
+
+
+def whatis(context: Context, text: str) -> str:
+    return f"type = {context.debugger.type_of(text or '$')}"
+
+
+def ptype(context: Context, text: str) -> str:
+    return f"type = {context.debugger.type_of(text or '$', expand=True)}"
+
+
+def info_locals(context: Context, _: str) -> str:
+    return _listed(context.debugger, context.debugger.locals(), "No locals.")
 
 
 def info_args(context: Context, _: str) -> str:
+    return _listed(context.debugger, context.debugger.arguments(), "No arguments.")
+
+
+def info_variables(context: Context, _: str) -> str:
+    return "\n".join(map(str, context.debugger.globals())) or "No global variables."
+
+
+def _listed(debugger: Debugger, readings: list[Reading], otherwise: str) -> str:
+    lines = list(map(str, readings))
+    if lines and debugger.wave is not None and not debugger.registers().exec >> debugger.lane & 1:
+        lines.append(f"Lane {debugger.lane} is inactive, so its values may be stale.")
+    return "\n".join(lines) or otherwise
+
+
+def display(context: Context, text: str) -> str:
+    letter, expression = split_modifiers(text)
+    if not expression:
+        return displayed(context)
+    return _display_line(context, context.debugger.add_display(expression, letter or None))
+
+
+def displayed(context: Context) -> str:
+    """What follows every stop. As in gdb, an expression that is out of scope is passed over."""
+    lines = (_display_line(context, each) for each in context.debugger.displays)
+    return "\n".join(filter(None, lines))
+
+
+def _display_line(context: Context, shown: Display) -> str:
     debugger = context.debugger
-    lines = [f"{name} = {_typed(debugger, v, None)}" for name, v in debugger.arguments().items()]
-    return "\n".join(lines) or "No arguments."
+    prefix = f"{shown.number}: " + (f"/{shown.format} " if shown.format else "")
+    try:
+        debugger.type_of(shown.expression)
+    except InputError:
+        return ""
+    try:
+        if shown.format == "i":
+            listing = memory.examine(Context(debugger), f"/i {shown.expression}")
+            return f"{shown.number}: x/i {shown.expression}\n{listing}"
+        return f"{prefix}{debugger.read(shown.expression, shown.format)}"
+    except InputError as error:
+        return "" if debugger.wave is None else f"{prefix}{shown.expression} = <{error}>"
+
+
+def undisplay(context: Context, text: str) -> str:
+    debugger = context.debugger
+    numbers = [number(word, "a display's number") for word in text.split()]
+    debugger.delete_displays(*(numbers or (each.number for each in debugger.displays)))
+    return ""
+
+
+def info_display(context: Context, _: str) -> str:
+    return (
+        "\n".join(
+            f"{each.number}: {f'/{each.format} ' if each.format else ''}{each.expression}"
+            for each in context.debugger.displays
+        )
+        or "No expressions are displayed."
+    )
+
+
+def dump(context: Context, text: str) -> str:
+    words = re.fullmatch(r"""(?:(?:binary\s+)?value\s+)?("[^"]*"|'[^']*'|[^\s"']+)\s+(.+)""", text)
+    if words is None or not words[1].strip("'\"").endswith(".npy"):
+        raise InputError("give a .npy file and an expression, as in: dump out.npy y")
+    path = words[1].strip("'\"")
+    array = context.debugger.dump(os.path.expanduser(path), words[2])  # noqa: PTH111 - never raises
+    kind = "records" if array.dtype.names else array.dtype
+    return f"Wrote {path}: {kind}[{'x'.join(map(str, array.shape))}]"
+
+
+def matrix(context: Context, text: str) -> str:
+    element, rest = split_modifiers(text)
+    role, _, expression = rest.partition(" ")
+    role = role.lower()
+    if expression or element or (role and role not in ROLES):
+        return _matrix_text(context.debugger.matrix(role, expression, element or None))
+    found = context.debugger.matrices()
+    if not (chosen := [each for each in found if role in ("", each.role)]):
+        roles = ", ".join(each.role.upper() for each in found)
+        raise InputError(f"the pc gives only {roles}; say where {role.upper()} is after its role")
+    return "\n".join(map(_matrix_text, chosen))
+
+
+def _matrix_text(shown: Matrix) -> str:
+    rows, columns = shown.values.shape
+    style = "d" if shown.values.dtype.kind == "i" else f".{_MATRIX_DIGITS}g"
+    cells = [["", *map(str, range(columns))]]
+    cells += ([f"{i}:", *(format(x, style) for x in row)] for i, row in enumerate(shown.values))
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    heading = f"{shown.role.upper()} = {shown.source}, {rows}x{columns} {shown.element}"
+    lines = (" ".join(map(str.rjust, row, widths)) for row in cells)
+    return "\n".join((heading + (f"  ({shown.note})" if shown.note else ""), *lines))
 
 
 def info_registers(context: Context, text: str) -> str:
@@ -40,29 +167,26 @@ def info_registers(context: Context, text: str) -> str:
     names = [word.removeprefix("$") for word in text.split()]
     if names:
         return _register_table(debugger, names)
-    state = debugger.registers()
-    sgprs = min(
-        debugger.image.launch.kernel.sgpr_count or registers.SGPR_COUNT, registers.SGPR_COUNT
-    )
+    state, launch = debugger.registers(), context.scope.image.launch
+    sgprs = min(launch.kernel.sgpr_count or registers.SGPR_COUNT, registers.SGPR_COUNT)
     sections = (
         _register_table(debugger, list(registers.SPECIAL)),
         _grid("s", state.scalars[:sgprs].tolist()),
         f"In lane {debugger.lane}:",
-        _grid(
-            "v", state.vgprs[: debugger.image.launch.dispatch.vgpr_count, debugger.lane].tolist()
-        ),
+        _grid("v", state.vgprs[: launch.dispatch.vgpr_count, debugger.lane].tolist()),
     )
     return "\n".join(sections)
 
 
 def _register_table(debugger: Debugger, names: list[str]) -> str:
-    state, rows = debugger.registers(), []
+    rows = []
     for name in names:
-        value = registers.register_value(state, name)
-        natural = _natural_format(name) or ("z" if value.uniform else "x")
-        text = _every_lane(debugger, value, natural)
-        if value.uniform and _natural_format(name) is None:
-            text += f"  {_every_lane(debugger, value, 'u')}"
+        if not registers.is_register(name):
+            raise InputError(f"there is no register ${name}")
+        if natural := registers.natural_format(name) or ("x" if name[0] == "v" else None):
+            text = debugger.read(f"${name}", natural).text
+        else:
+            text = "  ".join(debugger.read(f"${name}", letter).text for letter in "zu")
         rows.append((f"{name:<4}", text))
     return format_table(rows)
 
@@ -71,20 +195,3 @@ def _grid(prefix: str, values: list[int]) -> str:
     cells = [f"{prefix}{index:<4} {value:#010x}" for index, value in enumerate(values)]
     starts = range(0, len(cells), _REGISTERS_PER_ROW)
     return "\n".join("    ".join(cells[start : start + _REGISTERS_PER_ROW]) for start in starts)
-
-
-def _natural_format(register: str) -> str | None:
-    if register == "pc":
-        return "a"
-    return "z" if register.startswith(("exec", "vcc", "mode")) else None
-
-
-def _every_lane(debugger: Debugger, value: Value, letter: str | None) -> str:
-    if value.uniform:
-        return format_value(value, letter, debugger.image.label)
-    return format_list(map(value.lane, range(len(value.bits))), letter, debugger.image.label)
-
-
-def _typed(debugger: Debugger, value: Value, letter: str | None) -> str:
-    text = format_value(value, letter, debugger.image.label)
-    return f"({value.type}) {text}" if isinstance(value.type, Pointer) and not letter else text

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from wavedbg.debugger.commands.code import instruction_line
 from wavedbg.debugger.commands.context import Context, Cursor, split_modifiers
-from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.expressions import types
-from wavedbg.debugger.expressions.types import Number, Pointer
-from wavedbg.debugger.expressions.values import Value
-from wavedbg.debugger.formats import FORMATS, format_value
+from wavedbg.debugger.expressions.values import Datum
+from wavedbg.debugger.formats import FORMATS, MAX_ELEMENTS, format_value, quoted
+from wavedbg.debugger.inspection import labeller
+from wavedbg.debugger.printf import read_string
 from wavedbg.errors import InputError
+from wavedbg.program import datatypes
+from wavedbg.program.datatypes import Array, DataType, Number, Pointer
 from wavedbg.target import Space
 from wavedbg.text import format_table
 
@@ -21,8 +22,8 @@ _LONGEST_INSTRUCTION = 16
 
 def examine(context: Context, text: str) -> str:
     cursor = _cursor(context, *split_modifiers(text))
-    show = _instructions if cursor.letter == "i" else _units
-    shown, size = show(context.debugger, cursor)
+    show = {"i": _instructions, "s": _strings}.get(cursor.letter, _units)
+    shown, size = show(context, cursor)
     context.examined = replace(cursor, address=cursor.address + size)
     return shown
 
@@ -31,10 +32,10 @@ def _cursor(context: Context, modifiers: str, expression: str) -> Cursor:
     count, letter, size = _parse_modifiers(modifiers)
     last = context.examined
     if expression:
-        pointer = context.debugger.value(expression, decay=True).lane(context.debugger.lane)
-        space, address = pointer.address()
-        target = pointer.type.target if isinstance(pointer.type, Pointer) else None
-        unit = target if isinstance(target, Number) else last.unit if last else types.UINT
+        scope = context.scope
+        pointer = scope.value(expression)
+        space, address = pointer.address(scope.lane)
+        unit = _number_behind(pointer.type) or (last.unit if last else datatypes.UINT)
     elif last:
         space, address, unit = last.space, last.address, last.unit
     else:
@@ -42,6 +43,15 @@ def _cursor(context: Context, modifiers: str, expression: str) -> Cursor:
     letter = letter or (last.letter if last else "x")
     count = count or (last.count if last and not expression and not modifiers else 1)
     return Cursor(space, address, letter, _unit(letter, size, unit), count)
+
+
+def _number_behind(kind: DataType) -> Number | None:
+    if not isinstance(kind, Pointer | Array):
+        return None
+    kind = kind.target if isinstance(kind, Pointer) else kind
+    while isinstance(kind, Array):
+        kind = kind.element
+    return kind if isinstance(kind, Number) and kind.size in datatypes.UNSIGNED else None
 
 
 def _parse_modifiers(modifiers: str) -> tuple[int | None, str | None, int | None]:
@@ -61,20 +71,20 @@ def _parse_modifiers(modifiers: str) -> tuple[int | None, str | None, int | None
 
 def _unit(letter: str, size: int | None, default: Number) -> Number:
     if letter != "f":
-        return types.UNSIGNED[size or {"a": 8, "c": 1}.get(letter, default.size)]
+        return datatypes.UNSIGNED[size or {"a": 8, "c": 1}.get(letter, default.size)]
     if size == 1:
         raise InputError("a float has the size h, w or g")
     if size is None and default.is_float:
         return default
-    return types.FLOATS.get(size or default.size, types.FLOAT)
+    return datatypes.FLOATS.get(size or default.size, datatypes.FLOAT)
 
 
-def _units(debugger: Debugger, cursor: Cursor) -> tuple[str, int]:
-    size, label = cursor.unit.size, debugger.image.label
-    data = debugger.read_memory(cursor.address, cursor.count * size, cursor.space)
+def _units(context: Context, cursor: Cursor) -> tuple[str, int]:
+    size, label = cursor.unit.size, labeller(context.scope)
+    data = context.debugger.read_memory(cursor.address, cursor.count * size, cursor.space)
     letter = "z" if cursor.letter == "x" else cursor.letter
     cells = [
-        format_value(Value.from_bytes(cursor.unit, data[at : at + size]), letter, label)
+        format_value(Datum(cursor.unit, data[at : at + size]), letter, label)
         for at in range(0, len(data), size)
     ]
     width = min(8, 16 // size)
@@ -86,11 +96,21 @@ def _units(debugger: Debugger, cursor: Cursor) -> tuple[str, int]:
     return format_table(rows), len(data)
 
 
-def _instructions(debugger: Debugger, cursor: Cursor) -> tuple[str, int]:
+def _strings(context: Context, cursor: Cursor) -> tuple[str, int]:
+    scope, address, lines = context.scope, cursor.address, []
+    for _ in range(min(cursor.count, MAX_ELEMENTS)):
+        data = read_string(scope, cursor.space, address, scope.lane)
+        lines.append(f"{labeller(scope)(cursor.space, address)}:  {quoted(data)}")
+        address += len(data)
+    return "\n".join(lines), address - cursor.address
+
+
+def _instructions(context: Context, cursor: Cursor) -> tuple[str, int]:
+    debugger, image = context.debugger, context.scope.image
     if cursor.space is not Space.GLOBAL:
         raise InputError("there are no instructions in LDS or scratch")
     end = cursor.address + cursor.count * _LONGEST_INSTRUCTION
     listed = debugger.disassemble(cursor.address, end)[: cursor.count]
     pc = debugger.pc
-    lines = (instruction_line(debugger.image, item, pc, raw=False) for item in listed)
+    lines = (instruction_line(image, item, pc, raw=False) for item in listed)
     return "\n".join(lines), sum(len(item.encoding) for item in listed)

@@ -39,7 +39,7 @@ def info_breakpoints(context: Context, _: str) -> str:
             str(each.number),
             ", ".join(f"{address:#x}" for address in each.addresses),
             str(each.hits),
-            str(each.site) + (f" if {each.condition.text}" if each.condition else ""),
+            str(each.site) + (f" if {each.condition}" if each.condition else ""),
         )
         for each in context.debugger.breakpoints
     ]

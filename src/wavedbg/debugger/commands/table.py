@@ -160,9 +160,110 @@ GROUPS: dict[str, tuple[Command, ...]] = {
             "Show a C expression in the focused lane.",
             "A vector register alone, as in `print $v3`, shows every lane. FORMAT is `x` (hex),\n"
             "`z` (hex, padded), `d` (signed), `u` (unsigned), `o` (octal), `t` (binary), `c`\n"
-            "(character), `a` (address) or `f` (float). `f` reads the bits of a register or other\n"
-            "unsigned value as a float, and `x`, `z`, `o` and `t` show the bits of a float.",
+            "(character), `s` (string), `a` (address) or `f` (float). `f` reads the bits of a\n"
+            "register or other unsigned value as a float, and `x`, `z`, `o` and `t` show the bits\n"
+            "of a float. The expression may assign, as in `print x = 3`.",
+            aliases=("call", "inspect"),
             repeat=Repeat.AGAIN,
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "lanes",
+            "lanes",
+            "[/FORMAT] EXPRESSION",
+            data.lanes,
+            "Show an expression in every lane of the focused wave.",
+            "Equal and evenly spaced values are folded, and inactive lanes are marked.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "output",
+            "outp",
+            "[/FORMAT] EXPRESSION",
+            data.output,
+            "As print, but bare, and not kept in the value history.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "printf",
+            "printf",
+            '"FORMAT", EXPRESSION...',
+            data.printf,
+            "Format values of the focused lane, as C and OpenCL do.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "matrix",
+            "mat",
+            "[/TYPE] [ROLE [EXPRESSION]]",
+            data.matrix,
+            "Show operands of a WMMA instruction as matrices.",
+            "Alone it shows A, B and C of the instruction at the pc, or else D of the last one\n"
+            "before it. ROLE is `a`, `b`, `c` or `d`, and EXPRESSION a variable or a range of\n"
+            "registers: `matrix d acc`, `matrix/bf16 a $v[8:15]`.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "set lanes",
+            "set lanes",
+            "ASSIGNMENT",
+            data.set_lanes,
+            "As set variable, in every active lane.",
+            "Each lane computes its own value: `set lanes x = $lane * 2`.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "set variable",
+            "set var",
+            "ASSIGNMENT",
+            data.set_variable,
+            "Change a variable, register or memory in the focused lane.",
+            "`set $name = 1` makes a convenience variable. A change to the kernel's state starts\n"
+            "a new future.",
+            aliases=("set",),
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "whatis",
+            "wha",
+            "EXPRESSION | TYPE",
+            data.whatis,
+            "Show the name of a type.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "ptype",
+            "pt",
+            "EXPRESSION | TYPE",
+            data.ptype,
+            "Show a type in full, with its members.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "display",
+            "disp",
+            "[/FORMAT] [EXPRESSION]",
+            data.display,
+            "Show an expression at every stop where it is in scope.",
+            "`display/i $pc` shows the next instruction.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "undisplay",
+            "und",
+            "[N]...",
+            data.undisplay,
+            "Stop displaying expressions by number, or all of them.",
+        ),
+        Command("info display", "i di", "", data.info_display, "List the displayed expressions."),
+        Command(
+            "dump",
+            "du",
+            "FILE.npy EXPRESSION",
+            data.dump,
+            "Write a buffer, an array or any other value to a NumPy file.",
+            "A buffer argument's name stands for the whole buffer: `dump y.npy y`,\n"
+            "`dump tile.npy tile`, `dump row.npy x[64]@64`.",
             takes=Takes.EXPRESSION,
         ),
         Command(
@@ -192,8 +293,11 @@ GROUPS: dict[str, tuple[Command, ...]] = {
             "i ar",
             "",
             data.info_args,
-            "Show the kernel's arguments, as it was launched.",
+            "Show the selected function's arguments.",
+            "Once the kernel has finished, they are those that it was launched with.",
         ),
+        Command("info locals", "i lo", "", data.info_locals, "Show the variables in scope."),
+        Command("info variables", "i va", "", data.info_variables, "Show the global variables."),
     ),
     "Code": (
         Command(
@@ -240,11 +344,10 @@ def find(line: str) -> tuple[Command, str]:
     """The command that a line begins with, and the rest of the line."""
     first, rest = _first_word(line)
     second, remainder = _first_word(rest)
-    for command in COMMANDS:
-        if command.is_named([first]):
-            return command, rest
-        if command.is_named([first, second]):
-            return command, remainder
+    for words, arguments in (([first, second], remainder), ([first], rest)):
+        for command in COMMANDS:
+            if command.is_named(words):
+                return command, arguments
     if is_info(first):
         topics = [each.name.split()[1] for each in COMMANDS if each.name.startswith("info ")]
         raise InputError(f"info takes one of {', '.join(topics)}")

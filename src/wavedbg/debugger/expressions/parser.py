@@ -1,22 +1,25 @@
 """From text to a syntax tree."""
 
 import functools
+import re
 from collections.abc import Callable
 
-import numpy as np
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
-from wavedbg.debugger.expressions import syntax, types
-from wavedbg.debugger.expressions.evaluator import Expression
-from wavedbg.debugger.expressions.syntax import Node
-from wavedbg.debugger.expressions.values import Value
+from wavedbg.debugger.expressions import syntax
+from wavedbg.debugger.expressions.syntax import Node, TypeName
+from wavedbg.debugger.expressions.typenames import SPACES
 from wavedbg.errors import InputError
+from wavedbg.program import datatypes
+from wavedbg.program.datatypes import INT, LONG, UINT, ULONG, Encoding, Number
 
 MAX_LENGTH = 2000
 
 _GRAMMAR = r"""
-?start: choice
-?choice: either | either "?" choice ":" choice -> conditional
+?start: sequence | type
+?sequence: assignment ("," assignment)*
+!?assignment: choice | operand ("=" | UPDATE) assignment -> assign
+?choice: either | either "?" assignment ":" choice -> conditional
 !?either: both | either "||" both -> binary
 !?both: bit_or | both "&&" bit_or -> binary
 !?bit_or: bit_xor | bit_or "|" bit_xor -> binary
@@ -30,39 +33,57 @@ _GRAMMAR = r"""
 !?product: operand | product ("*" | "/" | "%") operand -> binary
 ?operand: prefixed
         | "(" type ")" operand -> cast
+        | "{" type "}" operand -> object_at
         | TYPE_WORD "#" operand -> in_space
-!?prefixed: postfixed | ("-" | "+" | "!" | "~" | "*" | "&") operand -> unary
+?prefixed: signed
+         | STEP operand -> step_first
+         | "sizeof" prefixed -> sizeof
+         | "sizeof" "(" type ")" -> sizeof
+!?signed: postfixed | ("-" | "+" | "!" | "~" | "*" | "&") operand -> unary
 ?postfixed: atom
-          | postfixed "[" choice "]" -> index
+          | postfixed "[" assignment "]" -> index
           | postfixed "." (NAME | TYPE_WORD) -> member
           | postfixed "->" (NAME | TYPE_WORD) -> arrow
+          | postfixed STEP -> step_after
 ?atom: INTEGER -> integer
      | REAL -> real
+     | CHARACTER -> character
      | NAME -> name
      | DOLLAR -> dollar
-     | NAME "(" choice ")" -> call
-     | "(" choice ")"
-!type: TYPE_WORD+ "*"*
+     | NAME "(" (assignment ("," assignment)*)? ")" -> call
+     | "(" sequence ")"
+type: words stars counts | words stars "(" "*" ")" counts -> pointer_to_array
+words: TYPE_WORD+
+!stars: "*"*
+counts: ("[" INTEGER "]")*
 
-NAME: /[^\W\d]\w*(::[^\W\d]\w*)*/
-DOLLAR: /\$([sv]\[[0-9]+:[0-9]+\]|\w*)/
+UPDATE.2: /([-+*\/%&|^]|<<|>>)=/
+STEP.2: "++" | "--"
+CHARACTER.2: /'([^'\\]|\\[0nt\\'])'/
+NAME: /(::)?[^\W\d]\w*(::[^\W\d]\w*)*|'[^']+'(::[^\W\d]\w*)*/
+DOLLAR: /\$([sv]\[[0-9]+:[0-9]+\]|\$[0-9]*|\w*)/
 REAL.2: /([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=e))(e[-+]?[0-9]+)?[fh]?(?!\w)/i
 INTEGER: /(0x[0-9a-f]+|0b[01]+|[0-9]+)(ul{0,2}|l{1,2}u?)?/i
 %declare TYPE_WORD
 %ignore /\s+/
 """
+_TEMPLATE = re.compile(r"(?<![\w:'])[\w:]+<(?:[^<>]|<[^<>]*>)*>")
+_ESCAPES = {"0": "\0", "n": "\n", "t": "\t"}
+_ONE = syntax.Literal(INT, 1)
 
 
-def parse(text: str, is_variable: Callable[[str], bool]) -> Expression:
-    """As in C, a variable hides a type of the same name."""
+def parse(text: str, is_type: Callable[[str], bool]) -> Node:
+    """As in C, the grammar depends on which names are those of types."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression has at most {MAX_LENGTH} characters")
+    text = _TEMPLATE.sub(lambda name: f"'{name[0]}'" if is_type(name[0]) else name[0], text)
     parser = _parser().parse_interactive(text)
     try:
         for token in parser.iter_parse():
-            if token.type == "NAME" and types.is_type_word(token) and not is_variable(token):
+            if token.type == "NAME" and is_type(_unquoted(token)):
                 token.type = "TYPE_WORD"
-        return Expression(text, parser.feed_eof())  # type: ignore[no-untyped-call]
+        tree: Node = parser.feed_eof()  # type: ignore[no-untyped-call]
+        return tree
     except UnexpectedInput as error:
         if isinstance(error, UnexpectedToken) and error.token.type == "$END":
             raise InputError(f"the expression '{text}' is incomplete") from None
@@ -74,17 +95,37 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Builder())
 
 
+def _unquoted(token: Token) -> str:
+    return token.replace("'", "")
+
+
 @v_args(inline=True)
 class _Builder(Transformer[Token, Node]):
     conditional = syntax.Conditional
     cast = syntax.Cast
     index = syntax.Index
 
+    def sequence(self, *items: Node) -> Node:
+        return syntax.Sequence(items)
+
+    def assign(self, target: Node, operator: Token, value: Node) -> Node:
+        combined = value if operator == "=" else syntax.Binary(target, operator[:-1], value)
+        return syntax.Assignment(target, combined)
+
+    def step_first(self, step: Token, target: Node) -> Node:
+        return syntax.Assignment(target, syntax.Binary(target, step[0], _ONE))
+
+    def step_after(self, target: Node, step: Token) -> Node:
+        return syntax.Assignment(target, syntax.Binary(target, step[0], _ONE), gives_old_value=True)
+
     def binary(self, left: Node, operator: Token, right: Node) -> Node:
         return syntax.Binary(left, str(operator), right)
 
     def unary(self, operator: Token, operand: Node) -> Node:
         return syntax.Unary(str(operator), operand)
+
+    def sizeof(self, operand: Node) -> Node:
+        return syntax.Unary("sizeof", operand)
 
     def member(self, base: Node, name: Token) -> Node:
         return syntax.Member(base, str(name))
@@ -93,48 +134,67 @@ class _Builder(Transformer[Token, Node]):
         return syntax.Member(syntax.Unary("*", base), str(name))
 
     def name(self, token: Token) -> Node:
-        return syntax.Name(str(token))
+        return syntax.Name(_unquoted(token))
 
     def dollar(self, token: Token) -> Node:
         return syntax.Dollar(token[1:])
 
-    def type(self, *tokens: Token) -> types.Type:
-        return types.spelled([token for token in tokens if token != "*"], tokens.count("*"))
+    def call(self, function: Token, *arguments: Node) -> Node:
+        return syntax.Call(str(function), arguments)
+
+    def words(self, *tokens: Token) -> tuple[str, ...]:
+        return tuple(map(_unquoted, tokens))
+
+    def stars(self, *tokens: Token) -> tuple[None, ...]:
+        return (None,) * len(tokens)
+
+    def counts(self, *tokens: Token) -> tuple[int, ...]:
+        return tuple(int(self.integer(token).value) for token in reversed(tokens))
+
+    def type(
+        self, words: tuple[str, ...], stars: tuple[None, ...], counts: tuple[int, ...]
+    ) -> TypeName:
+        return TypeName(words, (*stars, *counts))
+
+    def pointer_to_array(
+        self, words: tuple[str, ...], stars: tuple[None, ...], counts: tuple[int, ...]
+    ) -> TypeName:
+        return TypeName(words, (*stars, *counts, None))
+
+    def object_at(self, kind: TypeName, address: Node) -> Node:
+        pointer = TypeName(kind.words, (*kind.derivations, None))
+        return syntax.Unary("*", syntax.Cast(pointer, address))
 
     def in_space(self, space: Token, address: Node) -> Node:
-        if space not in types.SPACES:
+        if space not in SPACES:
             raise InputError(f"'{space}' is not an address space; try global, local or private")
-        return syntax.Cast(types.Pointer(None, types.SPACES[space]), address)
+        return syntax.Cast(TypeName((str(space), "void"), (None,)), address)
 
-    def call(self, function: Token, operand: Node) -> Node:
-        target = types.named(function[3:]) if function.startswith("as_") else None
-        if target is None:
-            raise InputError(f"cannot call '{function}': the only functions are as_float and kin")
-        return syntax.Reinterpret(target, operand)
+    def character(self, token: Token) -> Node:
+        character = _ESCAPES.get(token[2], token[2]) if token[1] == "\\" else token[1]
+        return syntax.Literal(INT, ord(character))
 
     def real(self, token: Token) -> Node:
-        number = {"f": types.FLOAT, "h": types.HALF}.get(token[-1].lower(), types.DOUBLE)
-        return syntax.Constant(Value.of(number, float(token.rstrip("fFhH"))))
+        suffixed = {"f": datatypes.FLOAT, "h": datatypes.HALF}.get(token[-1].lower())
+        return syntax.Literal(suffixed or datatypes.DOUBLE, float(token.rstrip("fFhH")))
 
-    def integer(self, token: Token) -> Node:
+    def integer(self, token: Token) -> syntax.Literal:
         digits = token.lower().rstrip("ul")
         suffix = token[len(digits) :].lower()
         try:
             number = int(digits, 8 if digits.isdigit() and digits[0] == "0" else 0)
         except ValueError:
             raise InputError(f"'{token}' is not an octal number") from None
-        for candidate in _integer_types(suffix, decimal=digits[0] != "0"):
-            if number <= np.iinfo(candidate.dtype).max:
-                return syntax.Constant(Value.of(candidate, np.array(number, candidate.dtype)))
+        for kind in _integer_types(suffix, decimal=digits[0] != "0"):
+            if number.bit_length() <= 8 * kind.size - (kind.encoding is Encoding.SIGNED):
+                return syntax.Literal(kind, number)
         raise InputError(f"{token} does not fit in 64 bits")
 
 
-def _integer_types(suffix: str, decimal: bool) -> list[types.Number]:
+def _integer_types(suffix: str, decimal: bool) -> list[Number]:
     """The types that C tries for a constant, in order."""
     if "u" in suffix:
-        candidates = [types.UINT, types.ULONG]
-    elif decimal:
-        candidates = [types.INT, types.LONG, types.ULONG]
+        candidates = [UINT, ULONG]
     else:
-        candidates = [types.INT, types.UINT, types.LONG, types.ULONG]
+        candidates = [INT, LONG, ULONG] if decimal else [INT, UINT, LONG, ULONG]
     return [number for number in candidates if number.size == 8 or "l" not in suffix]

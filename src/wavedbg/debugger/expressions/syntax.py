@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from wavedbg.debugger.expressions.types import Type
-from wavedbg.debugger.expressions.values import Value
+from wavedbg.program.datatypes import Number
 
 
 @dataclass(frozen=True)
-class Constant:
-    value: Value
+class Literal:
+    type: Number
+    value: int | float
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,12 @@ class Dollar:
     """A register or a value of the debugger's own, named without its `$`."""
 
     name: str
+
+
+@dataclass(frozen=True)
+class TypeName:
+    words: tuple[str, ...]
+    derivations: tuple[int | None, ...]  # applied in order: None for a pointer, or an array's count
 
 
 @dataclass(frozen=True)
@@ -45,16 +51,14 @@ class Conditional:
 
 @dataclass(frozen=True)
 class Cast:
-    type: Type
+    type: TypeName
     operand: "Node"
 
 
 @dataclass(frozen=True)
-class Reinterpret:
-    """OpenCL's `as_float(x)` and the like: the same bits under another type."""
-
-    type: Type
-    operand: "Node"
+class Call:
+    function: str
+    arguments: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
@@ -69,4 +73,32 @@ class Member:
     name: str
 
 
-Node = Constant | Name | Dollar | Unary | Binary | Conditional | Cast | Reinterpret | Index | Member
+@dataclass(frozen=True)
+class Assignment:
+    target: "Node"
+    value: "Node"
+    gives_old_value: bool = False  # as `i++` does
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """Expressions with commas between them."""
+
+    items: tuple["Node", ...]
+
+
+Node = (
+    Literal
+    | Name
+    | Dollar
+    | TypeName
+    | Unary
+    | Binary
+    | Conditional
+    | Cast
+    | Call
+    | Index
+    | Member
+    | Assignment
+    | Sequence
+)

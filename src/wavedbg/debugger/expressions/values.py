@@ -1,114 +1,130 @@
-"""Typed values across the lanes of a wave.
+"""Values that have been read."""
 
-Every array here has one row per lane, or a single row when all lanes agree. NumPy's
-broadcasting then keeps track of which results are uniform.
-"""
-
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from wavedbg.debugger.expressions.types import BFLOAT16, Array, Field, Number, Pointer, Struct, Type
+from wavedbg.debugger.expressions.terms import Known, Missing, Piece, Term, probe_type
+from wavedbg.debugger.expressions.typenames import spell
 from wavedbg.errors import InputError
-from wavedbg.target import Space
+from wavedbg.program.datatypes import Array, DataType, Encoding, Member, Number, Pointer, Struct
+from wavedbg.target.evaluation import dtype_of
 
-Lanes = NDArray[np.bool_]
 
+@dataclass(frozen=True)
+class Datum:
+    """One lane's value at one moment."""
 
-@dataclass(frozen=True, eq=False)
-class Value:
-    type: Type
-    bits: NDArray[np.uint8]  # indexed by row, then byte
-
-    @classmethod
-    def of(cls, type: Number | Pointer, numbers: ArrayLike) -> Self:
-        """Convert numbers as a C cast does."""
-        with np.errstate(all="ignore"):
-            rows = np.atleast_1d(numbers).astype(type.dtype)
-        if type == BFLOAT16:
-            rows = _narrow_to_bfloat16(rows)
-        return cls(type, rows.reshape(-1, 1).view(np.uint8))
-
-    @classmethod
-    def from_bytes(cls, type: Type, data: bytes) -> Self:
-        return cls(type, np.frombuffer(data, np.uint8).reshape(1, -1))
+    type: DataType
+    data: bytes
+    holes: tuple[tuple[int, Missing], ...] = ()  # by offset: where `data` means nothing
 
     @property
-    def uniform(self) -> bool:
-        return len(self.bits) == 1
+    def unsigned(self) -> int:
+        return int.from_bytes(self.data, "little")
 
-    def lane(self, lane: int) -> "Value":
-        return self if self.uniform else Value(self.type, self.bits[lane : lane + 1])
+    @property
+    def signed(self) -> int:
+        return int.from_bytes(self.data, "little", signed=True)
 
-    def part(self, type: Type, offset: int) -> "Value":
-        return Value(type, self.bits[:, offset : offset + type.size])
+    @property
+    def is_absent(self) -> bool:
+        return bool(self.holes) and sum(hole.size for _, hole in self.holes) == len(self.data)
 
-    def member(self, field: Field) -> "Value":
-        if field.bits is None or not isinstance(field.type, Number):
-            return self.part(field.type, field.offset)
-        stream = np.unpackbits(self.bits[:, field.offset :], axis=1, bitorder="little")
-        digits = stream[:, field.bits.start : field.bits.stop]
-        padding = ((0, 0), (0, 8 * field.type.size - len(field.bits)))
-        signed = field.type.dtype.kind == "i"
-        extended = np.pad(digits, padding, "edge") if signed else np.pad(digits, padding)
-        return Value(field.type, np.packbits(extended, axis=1, bitorder="little"))
+    def part(self, kind: DataType, offset: int) -> "Datum":
+        end = offset + kind.size
+        bounds = ((max(at, offset), min(at + hole.size, end), hole) for at, hole in self.holes)
+        holes = (
+            (low - offset, hole.cut(0, high - low)) for low, high, hole in bounds if low < high
+        )
+        return Datum(kind, self.data[offset:end], tuple(holes))
 
-    def elements(self, array: Array) -> NDArray[np.uint8]:
-        """Indexed by row, element and byte."""
-        return self.bits.reshape(len(self.bits), -1, array.element.size)[:, : array.count]
+    def member(self, member: Member) -> "Datum":
+        if member.bits is None:
+            return self.part(member.type, member.offset)
+        unit = self.part(DataType("", -(-member.bits.stop // 8)), member.offset)
+        return unit.bit_field(member.type, member.bits)
 
-    def numbers(self) -> NDArray[Any]:
-        """One number per row; an address for a pointer."""
-        if not isinstance(self.type, Number | Pointer):
-            raise InputError(f"a value of type {self.type} is not a number")
-        bits = np.ascontiguousarray(self.bits)
-        if self.type == BFLOAT16:
-            return (bits.view(np.uint16)[:, 0].astype(np.uint32) << 16).view(np.float32)
-        return bits.view(self.type.dtype)[:, 0]
+    def bit_field(self, kind: DataType, bits: range) -> "Datum":
+        number = self.unsigned >> bits.start & (1 << len(bits)) - 1
+        if isinstance(kind, Number) and kind.encoding is Encoding.SIGNED:
+            number -= number >> len(bits) - 1 << len(bits)
+        holes = tuple((0, hole.cut(0, kind.size)) for _, hole in self.holes[:1])
+        return Datum(kind, (number % (1 << 8 * kind.size)).to_bytes(kind.size, "little"), holes)
 
-    def address(self) -> tuple[Space, int]:
-        """Where the first row points."""
+    def parts(self) -> Iterator["Datum"]:
+        """Its members or elements, if it has any."""
         match self.type:
-            case Pointer(space=space):
-                return space, int(self.numbers()[0])
-            case Number(is_float=False):
-                return Space.GLOBAL, int(self.numbers()[0]) % 2**64
-        raise InputError(f"a value of type {self.type} is not an address")
+            case Array(element=element, count=count):
+                yield from (self.part(element, index * element.size) for index in range(count))
+            case Struct(members=members):
+                yield from map(self.member, members)
+
+    def gap(self) -> Missing | None:
+        """The first part without a value. Padding does not count."""
+        if self.holes and isinstance(self.type, Array | Struct):
+            return next(filter(None, (part.gap() for part in self.parts())), None)
+        return self.holes[0][1] if self.holes else None
+
+    def whole(self) -> "Datum":
+        if gap := self.gap():
+            raise gap.error()
+        return self
+
+    def term(self) -> Term:
+        pieces: list[Piece] = []
+        done = 0
+        for offset, hole in self.holes:
+            pieces += Known(self.data[done:offset]), hole
+            done = offset + hole.size
+        pieces.append(Known(self.data[done:]))
+        return Term(self.type, tuple(piece for piece in pieces if piece.size))
 
     def to_numpy(self) -> NDArray[Any]:
-        """Arrays gain an axis, and structs become records."""
-        match self.type:
-            case Array(element, count):
-                flat = Value(element, self.elements(self.type).reshape(-1, element.size)).to_numpy()
-                return flat.reshape(len(self.bits), count, *flat.shape[1:])
-            case Struct(fields=fields):
-                columns = {field.name: self.member(field).to_numpy() for field in fields}
-                layout = [(name, data.dtype, data.shape[1:]) for name, data in columns.items()]
-                records = np.empty(len(self.bits), layout)
-                for name, data in columns.items():
-                    records[name] = data
-                return records
-        return self.numbers()
+        rows = np.frombuffer(self.whole().data, np.uint8).reshape(1, len(self.data))
+        return np.asarray(to_numpy(self.type, rows)[0])
 
 
-@dataclass(frozen=True, eq=False)
-class Place:
-    """An object in memory that has not been read yet."""
+def to_numpy(kind: DataType, rows: NDArray[np.uint8]) -> NDArray[Any]:
+    """One item for each row of bytes. Arrays gain an axis, and structs become records."""
+    match kind:
+        case Array(element=element, count=count):
+            each = rows[:, : count * element.size].reshape(len(rows) * count, element.size)
+            flat = to_numpy(element, each)
+            return flat.reshape(len(rows), count, *flat.shape[1:])
+        case Struct():
+            columns = {member.name: _column(member, rows) for member in kind.members}
+            layout = [(name, data.dtype, data.shape[1:]) for name, data in columns.items()]
+            records = np.empty(len(rows), layout)
+            for name, data in columns.items():
+                records[name] = data
+            return records
+        case Number() | Pointer() if kind.size <= 8:
+            return _numbers(kind, np.ascontiguousarray(rows))
+    if not kind.size:
+        raise InputError(f"{spell(kind)} has no values")
+    return rows.copy()
 
-    type: Type
-    space: Space
-    addresses: NDArray[np.uint64]
 
-    def part(self, type: Type, offset: int) -> "Place":
-        return Place(type, self.space, self.addresses + np.uint64(offset))
+def _numbers(kind: Number | Pointer, rows: NDArray[np.uint8]) -> NDArray[Any]:
+    numbers = rows.view(dtype_of(probe_type(kind)))[:, 0]
+    match kind:
+        case Number(encoding=Encoding.BFLOAT):  # NumPy has none
+            return (numbers.astype(np.uint32) << 16).view(np.float32)
+        case Number(encoding=Encoding.BOOL):
+            return numbers.astype(np.bool_)
+    return numbers.copy()
 
-    def pointer(self) -> Value:
-        return Value.of(Pointer(self.type, self.space), self.addresses)
 
-
-def _narrow_to_bfloat16(floats: NDArray[np.float32]) -> NDArray[np.uint16]:
-    bits = floats.view(np.uint32)
-    nearest_even = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
-    return np.where(np.isnan(floats), 0x7FC0, nearest_even).astype(np.uint16)
+def _column(member: Member, rows: NDArray[np.uint8]) -> NDArray[Any]:
+    if member.bits is None:
+        return to_numpy(member.type, rows[:, member.offset : member.offset + member.type.size])
+    stream = np.unpackbits(rows[:, member.offset :], axis=1, bitorder="little")
+    digits = stream[:, member.bits.start : member.bits.stop]
+    padding = ((0, 0), (0, 8 * member.type.size - len(member.bits)))
+    signed = isinstance(member.type, Number) and member.type.encoding is Encoding.SIGNED
+    extended = np.pad(digits, padding, "edge") if signed else np.pad(digits, padding)
+    return to_numpy(member.type, np.packbits(extended, axis=1, bitorder="little"))

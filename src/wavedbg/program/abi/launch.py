@@ -32,6 +32,7 @@ class PreparedLaunch:
     """Good for one run: the mappings hold the code object's variables as well."""
 
     kernel: Kernel
+    grid: Grid
     dispatch: Dispatch
     mappings: tuple[Mapping, ...]
     extents: tuple[Extent, ...]
@@ -76,6 +77,7 @@ def prepare(
     printf = PrintfBuffer(formats, [*segments, *buffer_mappings]) if formats else None
     return PreparedLaunch(
         kernel=kernel,
+        grid=grid,
         dispatch=dispatch,
         mappings=(
             *segments,

@@ -71,6 +71,11 @@ def symbol_of(die: Die) -> str:
     return text(inherited(die, "linkage_name") or inherited(die, "name", b""))
 
 
+def is_optimised(function: Die) -> bool:
+    """Clang describes the calls of a function only when it optimises."""
+    return bool(value(function, "call_all_calls") or value(function, "GNU_all_call_sites"))
+
+
 def address_ranges(die: Die) -> list[range]:
     if (offset := value(die, "ranges")) is not None:
         return _listed_ranges(die.cu, offset)
@@ -161,6 +166,4 @@ def _scope(die: Die, files: dict[int, str]) -> Scope | None:
     call = _location(
         files, value(die, "call_file"), value(die, "call_line", 0), value(die, "call_column", 0)
     )
-    # Clang describes the calls of a function only when it optimises.
-    optimised = bool(value(die, "call_all_calls") or value(die, "GNU_all_call_sites"))
-    return Scope(symbol_of(die), ranges, declaration, call, optimised)
+    return Scope(symbol_of(die), ranges, declaration, call, is_optimised(die))

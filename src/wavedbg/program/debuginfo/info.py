@@ -11,8 +11,9 @@ from wavedbg.program.datatypes import DataType
 from wavedbg.program.debuginfo.breakpoints import Resolver
 from wavedbg.program.debuginfo.memo import remembered
 from wavedbg.program.debuginfo.records import Frame, Index, LineAddresses, Location, Row, Scope
+from wavedbg.program.debuginfo.variables import Declarations
 from wavedbg.program.flow import Flow
-from wavedbg.program.symbols import SymbolTable
+from wavedbg.program.symbols import Symbol, SymbolTable
 from wavedbg.program.toolchain import is_shipped_header
 
 
@@ -49,6 +50,9 @@ class DebugInfo:
     def row(self, address: int) -> Row | None:
         """Exactly what the line table says."""
         return self._index.row_at(address)
+
+    def rows(self, function: Symbol) -> list[Row]:
+        return self._index.rows_in(function.address, function.end)
 
     def frames(self, address: int) -> list[Frame]:
         """The function at an address, then each that it was inlined into.
@@ -116,6 +120,23 @@ class DebugInfo:
     def parameters(self, kernel: str) -> list[tuple[str, DataType]]:
         """The names and types that DWARF gives for the kernel with this linkage name."""
         return self._parameters.get(kernel, [])
+
+    @cached_property
+    def declarations(self) -> Declarations:
+        """The source's variables and types. They are not read until someone asks."""
+
+        def read() -> Declarations:
+            from wavedbg.program.debuginfo.scopes import read_declarations
+
+            return read_declarations(self._file)
+
+        return remembered(self._file, "declarations", read) or Declarations()
+
+    def in_prologue(self, address: int) -> bool:
+        """Whether the function at an address has yet to set up its frame."""
+        function = self._symbols.function_at(address)
+        rows = self._index.rows_in(function.address, function.end) if function else []
+        return address < next((row.address for row in rows if row.ends_prologue), 0)
 
     @cached_property
     def _index(self) -> Index:

@@ -12,7 +12,7 @@ from wavedbg import cache
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
 from wavedbg.program.containers import elf
-from wavedbg.program.toolchain import store, zig
+from wavedbg.program.toolchain import lds, store, zig
 from wavedbg.program.toolchain.languages import (
     Language,
     assembly_flags,
@@ -46,6 +46,7 @@ def build(path: Path, options: Options, instance: str | None = None) -> Build:
     stdin = b"" if instance is None else _instantiation(instance)
     recipes = _recipes(path, source, options, [*_COMMON_FLAGS, *_user_flags(options), *inputs])
     key = cache.digest(
+        *Build._fields,
         store.stamp(zig.executable()),
         str(Path.cwd()) if options.flags else "",  # flags may hold relative paths
         source,
@@ -84,9 +85,9 @@ def _build_with_fallback(key: str, recipes: list[_Recipe], main: Path, stdin: by
 
 
 def _build(key: str, recipe: _Recipe, main: Path, stdin: bytes) -> Build:
-    relocatable, read, began = _compile(recipe.flags, stdin)
+    relocatable, messages, read, began = _compile(recipe.flags, stdin)
     library = f" with {recipe.library.description}" if recipe.library else ""
-    built = Build(zig.link(relocatable), zig.version() + library)
+    built = Build(zig.link(relocatable), zig.version() + library, lds.worth_keeping(messages))
     # ziglang's headers change only with its executable, which is part of the key.
     inputs = {main, *(path for path in read if not path.is_relative_to(zig.home()))}
     if _is_cacheable(main, inputs, began):
@@ -108,8 +109,8 @@ def _instantiation(name: str) -> bytes:
     return f'extern "C" {{ __attribute__((device)) auto {INSTANCE_POINTER} = &{name}; }}\n'.encode()
 
 
-def _compile(flags: list[str], stdin: bytes) -> tuple[bytes, list[Path], int]:
-    """The object file, the files that were read, and the time of starting."""
+def _compile(flags: list[str], stdin: bytes) -> tuple[bytes, str, list[Path], int]:
+    """The object file, clang's messages, the files that were read, and the time of starting."""
     with tempfile.TemporaryDirectory(prefix="wavedbg-") as folder:
         output, rule = Path(folder, "kernel.o"), Path(folder, "kernel.d")
         rule.touch()
@@ -117,11 +118,20 @@ def _compile(flags: list[str], stdin: bytes) -> tuple[bytes, list[Path], int]:
         # The driver ignores -MD when it compiles for the device alone.
         tracking = ["-dependency-file", str(rule), "-MT", "kernel", "-sys-header-deps"]
         passed = [word for flag in tracking for word in ("-Xclang", flag)]
-        zig.run("clang", [*flags, *passed, "-o", str(output)], stdin)
+        messages = _run_clang([*flags, *passed, "-o", str(output)], stdin)
         relocatable = output.read_bytes() if output.exists() else b""
         if not relocatable.startswith(elf.MAGIC):
             raise InputError("with these flags the compiler writes no object file")
-        return relocatable, _prerequisites(os.fsdecode(rule.read_bytes())), began
+        return relocatable, messages, _prerequisites(os.fsdecode(rule.read_bytes())), began
+
+
+def _run_clang(flags: list[str], stdin: bytes) -> str:
+    try:
+        return zig.converse("clang", [*lds.DUMP_FLAGS, *flags], stdin)[1]
+    except InputError as error:
+        if lds.DUMP_HEADING in str(error):  # the back end's complaint is buried under the IR
+            zig.run("clang", flags, stdin)
+        raise
 
 
 def _prerequisites(rule: str) -> list[Path]:

@@ -15,6 +15,7 @@ _SHELF = "builds"
 class Build(NamedTuple):
     image: bytes
     compiler: str  # and the device library, for people to read
+    lds_ir: bytes  # what `lds_layout` needs
 
 
 def stamp(path: Path) -> str:
@@ -30,9 +31,9 @@ def fetch(key: str) -> Build | None:
     entry = cache.read(_SHELF, key)
     if entry is None:
         return None
-    image, compiler, inputs = msgpack.unpackb(entry)
+    *build, inputs = msgpack.unpackb(entry)
     unchanged = all(_fingerprint(path) == fingerprint for path, fingerprint in inputs)
-    return Build(image, compiler) if unchanged else None
+    return Build(*build) if unchanged else None
 
 
 def keep(key: str, build: Build, inputs: Sequence[Path]) -> None:

@@ -35,6 +35,11 @@ def executable() -> Path:
 
 def run(tool: str, arguments: Sequence[str], stdin: bytes = b"") -> str:
     """A tool's output. If it fails, an InputError with its diagnostics."""
+    return converse(tool, arguments, stdin)[0]
+
+
+def converse(tool: str, arguments: Sequence[str], stdin: bytes) -> tuple[str, str]:
+    """As `run`, and also the messages of a tool that succeeds."""
     # CPATH, CCC_OVERRIDE_OPTIONS and their like would change the result unseen by the cache.
     kept = {name: os.environ[name] for name in ("TMPDIR", "SYSTEMROOT") if name in os.environ}
     try:
@@ -46,7 +51,7 @@ def run(tool: str, arguments: Sequence[str], stdin: bytes = b"") -> str:
     if result.returncode != 0:
         diagnostics = _shortened(result.stderr.decode(errors="replace"))
         raise InputError(diagnostics or f"{tool} ended with status {result.returncode}")
-    return result.stdout.decode(errors="replace")
+    return result.stdout.decode(errors="replace"), result.stderr.decode(errors="replace")
 
 
 def version() -> str:

@@ -76,8 +76,9 @@ class _Condition:
                 return _class_of(kind)(value if kind.is_float else int(value))
             case probes.ScalarRegister(code=code) if code < OPERAND_CODES or code == Scalar.SCC:
                 return self._registers.scalar(U32(SCC if code == Scalar.SCC else code))
-            case probes.VectorRegister(number=number) if number < self._vgpr_count:
-                return self._registers.vector(U32(number))
+            case probes.VectorRegister(number=number, lane=lane) if number < self._vgpr_count:
+                register = self._registers.vector(U32(number))
+                return register if lane is None else register.lane(lane)
             case probes.LaneIndex():
                 return U32.each(range(self._size))
             case probes.WaveId():
@@ -100,7 +101,7 @@ class _Condition:
                 taken = self._value(if_true, lanes & holds)
                 return taken.where(holds, self._value(if_false, lanes & ~holds))
         self._undefined |= lanes.any()
-        return U32(0)
+        return _class_of(probe.type)(0)
 
     def _load(self, space: Space | None, address: U64, size: int, lanes: Bool) -> Integer:
         worker = self._worker

@@ -1,0 +1,1 @@
+"""What the names in an expression mean: variables, arguments, built-in ids and LDS."""

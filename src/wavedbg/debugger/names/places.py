@@ -1,0 +1,153 @@
+"""From an address or a register back to the source's name for it."""
+
+import functools
+from typing import NamedTuple
+
+from wavedbg.debugger.expressions.terms import Computed, Term
+from wavedbg.debugger.image import Image
+from wavedbg.debugger.names import arguments
+from wavedbg.debugger.names.source import SourceNames
+from wavedbg.debugger.scope import MemoryPlace, Scope, Value
+from wavedbg.errors import InputError
+from wavedbg.program import ParameterKind, datatypes
+from wavedbg.program.datatypes import Array, DataType, Pointer, Struct
+from wavedbg.target import Space
+from wavedbg.target.evaluation import constant_value
+from wavedbg.target.probes import ScalarRegister, VectorRegister
+
+
+class Named(NamedTuple):
+    name: str
+    type: DataType
+    address: int
+
+    @property
+    def end(self) -> int:
+        return self.address + self.type.size
+
+    def part_at(self, address: int, size: int = 1) -> str:
+        """Such as `tile[3][4]` or `p[2].x`: the smallest part that holds some bytes."""
+        return self.name + path_to(self.type, address - self.address, size)
+
+
+def name_of(
+    image: Image, space: Space, address: int, size: int = 1, scope: Scope | None = None
+) -> str | None:
+    """Such as `out[201]`, `tile[3][4]` or `node.v`. Scratch needs the scope of a frame."""
+    holder = _holder(image, space, address, scope)
+    return holder.part_at(address, size) if holder else None
+
+
+def label(image: Image, space: Space, address: int, scope: Scope | None = None) -> str:
+    """As `Image.label`, and with the names in LDS and scratch: `local#0x24 <tile+4>`."""
+    text = image.label(space, address)
+    if space is Space.GLOBAL or (holder := _holder(image, space, address, scope)) is None:
+        return text
+    offset = address - holder.address
+    return f"{text} <{holder.name}+{offset}>" if offset else f"{text} <{holder.name}>"
+
+
+def variables_in(image: Image, register: ScalarRegister | VectorRegister, pc: int) -> list[str]:
+    """The variables, or parts of them, that a register holds at an address, innermost first."""
+    found = []
+    for depth in range(len(image.code.debug.frames(pc - image.base))):
+        source = SourceNames(image, pc, depth)
+        for name, term in (*source.locals(), *source.parameters()):
+            for offset, piece in term.spans():
+                if isinstance(piece, Computed) and piece.probe == register:
+                    found.append(name + path_to(term.type, offset, piece.size))
+    return [name for name in dict.fromkeys(found) if not name.startswith("__")]
+
+
+@functools.lru_cache(maxsize=4)
+def lds_objects(image: Image) -> list[Named]:
+    """Variables and `local` arguments, in order of address."""
+    launch = image.launch
+    starts = [
+        (parameter.name, kind.target, _launched_address(image, parameter.offset))
+        for parameter in launch.parameters
+        if parameter.kind is ParameterKind.LOCAL
+        and isinstance(kind := arguments.argument_type(launch, parameter), Pointer)
+    ]
+    ends = [start for _, _, start in starts[1:]] + [launch.dispatch.lds_size]
+    objects = [
+        Named(name, _filling(element, end - start), start)
+        for (name, element, start), end in zip(starts, ends, strict=False)
+    ]
+    if launch.kernel.code.lds_ir:
+        objects += _fixed(SourceNames(image, None).lasting(), Space.LDS)
+    return sorted(objects, key=lambda named: named.address)
+
+
+def path_to(kind: DataType, offset: int, size: int) -> str:
+    """The indices and members that lead to some bytes. An array's index may be out of range."""
+    if not offset and size >= kind.size:
+        return ""
+    if isinstance(kind, Array) and kind.element.size:
+        index, rest = divmod(offset, kind.element.size)
+        return f"[{index}]{path_to(kind.element, rest, size)}"
+    for member in kind.members if isinstance(kind, Struct) else ():
+        if member.offset <= offset and offset + size <= member.offset + member.type.size:
+            return f".{member.name}{path_to(member.type, offset - member.offset, size)}"
+    return ""
+
+
+def _holder(image: Image, space: Space, address: int, scope: Scope | None) -> Named | None:
+    if space is Space.GLOBAL:
+        candidates = _global_objects(image, address)
+    elif space is Space.LDS:
+        candidates = lds_objects(image)
+    else:
+        candidates = _frame_objects(scope) if scope else []
+    return next((each for each in candidates if each.address <= address < each.end), None)
+
+
+def _global_objects(image: Image, address: int) -> list[Named]:
+    launch, extent = image.launch, image.extent_at(address)
+    if extent is None:
+        return []
+    if extent.address == launch.kernarg_address:
+        return _fixed([(p.name, arguments.argument(launch, p)) for p in launch.parameters], None)
+    if extent.kind == "variable":
+        plain = Named(extent.name, arguments.bytes_type(extent.size), extent.address)
+        return [*_fixed(SourceNames(image, None).lasting(), Space.GLOBAL), plain]
+    if extent.name not in launch.buffers:
+        return []
+    element = arguments.element_of_buffer(launch, extent.name)
+    return [Named(extent.name, _filling(element, extent.size), extent.address)]
+
+
+def _frame_objects(scope: Scope) -> list[Named]:
+    objects = []
+    for name, term in (*scope.source.locals(), *scope.source.parameters()):
+        try:
+            places = Value(scope, term).places(scope.lane) if term.memory else []
+        except InputError:
+            continue
+        objects += (
+            Named(name, term.type, place.address)
+            for place in places
+            if isinstance(place, MemoryPlace) and place.space is Space.SCRATCH
+        )
+    return objects
+
+
+def _fixed(terms: list[tuple[str, Term]], space: Space | None) -> list[Named]:
+    return [
+        Named(name, term.type, int(address))
+        for name, term in terms
+        if term.memory
+        and space in (None, term.memory.space)
+        and (address := constant_value(term.memory.address)) is not None
+    ]
+
+
+def _filling(element: DataType, size: int) -> DataType:
+    element = element if element.size else datatypes.UCHAR
+    return datatypes.array_of(element, size // element.size)
+
+
+def _launched_address(image: Image, offset: int) -> int:
+    kernarg = image.mapping_at(image.launch.kernarg_address)
+    assert kernarg is not None
+    return int.from_bytes(kernarg.data[offset : offset + 4].tobytes(), "little")
