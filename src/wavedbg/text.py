@@ -4,12 +4,14 @@ import itertools
 from collections.abc import Sequence
 
 
-def format_ranges(noun: str, numbers: Sequence[int]) -> str:
+def format_ranges(noun: str, numbers: Sequence[int], most: int | None = None) -> str:
     """Such as `lane 3` or `lanes 0-7, 16`, from numbers in rising order."""
     ranges = []
     for _, pairs in itertools.groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
         first, *rest = (number for _, number in pairs)
         ranges.append(f"{first}-{rest[-1]}" if rest else str(first))
+    if most is not None and len(ranges) > most:
+        ranges[most:] = [f"... ({len(numbers)} in all)"]
     return f"{noun}{'' if len(numbers) == 1 else 's'} {', '.join(ranges)}"
 
 

@@ -85,7 +85,7 @@ def test_delete_and_info_breakpoints(session):
         session.execute(f"b {line}")
     session.execute("d 1")
     assert session.execute("c").startswith("Breakpoint 2,")
-    assert re.fullmatch(r"Num.*\n2 +0x\w+ +1 +saxpy at \S*saxpy.cl:7", session.execute("i b"))
+    assert re.fullmatch(r"Num.*\n2 +break +yes +1 +0x\w+ +saxpy at \S*:7", session.execute("i b"))
     session.execute("delete")
     assert session.execute("info break") == "No breakpoints."
     assert session.execute("c") == "saxpy finished."
@@ -112,7 +112,7 @@ def test_waves_and_lanes(squares):
     assert rows[1][:5] == ["*", "0", "(0,0,0)", "ready", "0xffffffff"]
     assert rows[2][:4] == ["1", "(0,0,0)", "ready", "0x0000ffff"]
     squares.execute("wave 1")
-    assert squares.execute("lane 3").startswith("Lane 3 (active)")
+    assert squares.execute("lane 3").startswith("Lane 3 (active, work-item 35)")
     assert squares.execute("p $v0 + 0") == "$1 = 35"
     squares.execute("lane 20")
     assert squares.execute("p $_lane") == "$2 = 20  (lane 20 is inactive)"
@@ -214,9 +214,8 @@ def test_list(squares):
     ("command", "reason"),
     [
         ("frobnicate", "'frobnicate' is not a command"),
-        ("step", "'step' is not a command"),
         ("info", "info takes one of breakpoints"),
-        ("continue 3", "takes no arguments"),
+        ("finish 3", "takes no arguments"),
         ("stepi many", "not a number of steps"),
         ("stepi 0", "positive"),
         ("break 999", "no code at or after line 999"),
@@ -227,7 +226,7 @@ def test_list(squares):
         ("break 7 if", "needs a condition"),
         ("break 7 if nope", "'nope'"),
         ("delete 4", "no breakpoint 4"),
-        ("wave 99", "wave 99 is not running"),
+        ("wave 99", "there is no wave 99"),
         ("lane 32", "0 to 31"),
         ("print", "no value has been printed"),
         ("print/q 1", "not a format"),
@@ -267,8 +266,8 @@ def test_what_a_kernel_prints_comes_before_the_stop(tmp_path):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("d", ["delete", "disassemble", "display", "dump"]),
-        ("info wa", ["waves"]),
+        ("disa", ["disable", "disassemble"]),
+        ("info wa", ["watchpoints", "waves"]),
         ("help info r", ["registers"]),
         ("break sa", ["saxpy"]),
         ("print 1 + $ex", ["$exec"]),

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, TextIO
 
+import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg import program
@@ -75,9 +76,11 @@ class Launch:
         if stop.reason is not Reason.FINISHED:
             raise KeyboardInterrupt(stop.report)
 
-    def debug(self) -> Session:
-        """Stop before the first instruction."""
-        return self._start(deterministic=True)
+    def debug(self, *, seed: int = 0) -> Session:
+        """Stop before the first instruction. The seed picks the order in which waves run."""
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
+            raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
+        return self._start(deterministic=True, seed=int(seed))
 
     def progress(self) -> tuple[int, int]:
         """The workgroups finished by the run under way, and their total. Safe from any thread."""
@@ -86,9 +89,11 @@ class Launch:
             finished = self._session.progress().groups_finished if self._session else 0
         return finished, math.prod(self.groups)
 
-    def _start(self, *, deterministic: bool) -> Session:
+    def _start(self, *, deterministic: bool, seed: int = 0) -> Session:
         prepared = self._prepare()
         target = open_device(self._device)
-        execution = target.start(prepared.dispatch, prepared.mappings, deterministic=deterministic)
+        execution = target.start(
+            prepared.dispatch, prepared.mappings, deterministic=deterministic, seed=seed
+        )
         self._session = Session(prepared, execution)
         return self._session

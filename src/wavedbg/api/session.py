@@ -1,5 +1,6 @@
 """A debugging session: the debugger's typed methods, and the commands over them."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
@@ -17,8 +18,17 @@ class Session(Debugger):
         self.close()
 
     def execute(self, command: str) -> str:
-        """Run a console command and return its text. A bad command raises InputError."""
+        """Run console commands, one to a line, for their text. A bad one raises InputError."""
+        return "\n".join(self.stream(command))
+
+    def stream(self, command: str) -> Iterator[str]:
+        """As `execute`, but with each piece of text as soon as it is ready."""
         return self._interpreter.execute(command)
+
+    @property
+    def awaits_end(self) -> bool:
+        """Whether lines are being kept as a breakpoint's commands, until `end`."""
+        return self._interpreter.context.recording is not None
 
     def complete(self, line: str) -> tuple[str, list[str]]:
         """The word that half a command ends in, and the words that it may become."""

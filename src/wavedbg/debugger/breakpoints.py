@@ -1,101 +1,84 @@
-"""Breakpoints, and the addresses that they stand for."""
+"""Breakpoints: where they are, and whether a wave that has come there is to stop."""
 
-import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
-from wavedbg.debugger.image import Image, Site
-from wavedbg.debugger.listing import source_text
+from wavedbg.debugger.focus import lanes_in
+from wavedbg.debugger.locations import Located
+from wavedbg.debugger.printf import check_printf, printf
 from wavedbg.debugger.scope import Scope, condition_at
+from wavedbg.debugger.stack import backtrace
+from wavedbg.debugger.triggers import Trigger, Verdict, judge
 from wavedbg.errors import InputError
-from wavedbg.text import format_ranges
-
-Places = tuple[Site, tuple[int, ...]]
+from wavedbg.target import Probe, Wave
 
 
-class Hit(NamedTuple):
-    number: int
-    lane: int  # the first for which the wave stops
-    note: str = ""
+class Breakpoint(Trigger):
+    """With a `message` it prints that for each lane, and stops nothing."""
 
+    def __init__(
+        self, located: Located, scope: Scope, message: str | None, *, temporary: bool
+    ) -> None:
+        super().__init__(temporary=temporary)
+        self.site, self.addresses, self._lane_filter = located
+        self.message = message
+        self._scope = scope
+        self._conditions: dict[int, Probe | InputError] = {}
+        if message is not None:
+            first = self.addresses[0]
+            check_printf(scope.image, message, first, self._depth(first), scope.memory)
 
-@dataclass
-class Breakpoint:
-    number: int
-    site: Site  # of the first address
-    addresses: tuple[int, ...]
-    condition: str | None = None
-    hits: int = 0
+    def set_condition(self, condition: str | None) -> None:
+        self._conditions = {} if condition is None else self._compile(condition)
+        self.condition = condition
 
-    def test(self, address: int, scope: Scope) -> Hit | None:
-        """As in gdb, a condition that cannot be evaluated stops the wave."""
-        active = scope.active_lanes
-        if self.condition is None:
-            return Hit(self.number, min(active, default=0))
-        probe = condition_at(scope.image, self.condition, address, memory=scope.memory)
-        values, problems = scope.evaluate(probe, active)
-        if problems:
-            return Hit(self.number, active[0], f"The condition failed: {problems[min(problems)]}")
-        lanes = [lane for lane in active if values[lane]]
-        if not lanes:
+    def traps(self) -> Iterator[tuple[int, Probe | None]]:
+        for address in self.addresses:
+            condition = self._conditions.get(address)
+            yield address, condition if isinstance(condition, Probe) else self._lane_filter
+
+    def test(self, wave: Wave) -> Verdict | None:
+        lanes, condition = lanes_in(wave.exec), self._conditions.get(wave.pc)
+        if wave.pc not in self.addresses or not (lanes or self._stops_without_lanes):
             return None
-        return Hit(self.number, lanes[0], f"The condition holds in {format_ranges('lane', lanes)}.")
+        if condition is None:
+            return Verdict(lanes)
+        if isinstance(condition, InputError):
+            return Verdict(lanes, f"The condition failed: {condition}")
+        verdict = judge(replace(self._scope, wave=wave.id).evaluate, condition, lanes)
+        return verdict if verdict.lanes else None
 
+    def format(self, wave: Wave, lanes: list[int]) -> str:
+        assert self.message is not None
+        frames = backtrace(self._scope.image, self._scope.execution, wave.id)
+        depth = self._depth(wave.pc)
+        frame = next((each for each in frames if each.live and each.depth == depth), frames[0])
+        try:
+            scope = replace(self._scope, wave=wave.id, frame=frame)
+            return "".join(printf(scope, self.message, lanes))
+        except InputError as error:
+            return f"[dprintf {self.number}, wave {wave.id}: {error}]\n"
 
-class Breakpoints:
-    def __init__(self) -> None:
-        self._by_number: dict[int, Breakpoint] = {}
-        self._numbers = itertools.count(1)
+    @property
+    def _stops_without_lanes(self) -> bool:
+        return self._lane_filter is None and self.condition is None
 
-    def __iter__(self) -> Iterator[Breakpoint]:
-        return iter(self._by_number.values())
+    def _compile(self, text: str) -> dict[int, Probe | InputError]:
+        """Optimised code may have a variable in only some of a line's copies."""
+        image, memory = self._scope.image, self._scope.memory
+        compiled: dict[int, Probe | InputError] = {}
+        for address in self.addresses:
+            try:
+                compiled[address] = condition_at(image, text, address, self._depth(address), memory)
+            except InputError as error:
+                compiled[address] = error
+        errors = [each for each in compiled.values() if isinstance(each, InputError)]
+        if len(errors) == len(compiled):
+            raise errors[0]
+        return compiled
 
-    def add(
-        self, site: Site, addresses: tuple[int, ...], condition: str | None
-    ) -> Breakpoint:
-        added = Breakpoint(next(self._numbers), site, addresses, condition)
-        self._by_number[added.number] = added
-        return added
-
-    def remove(self, numbers: set[int]) -> None:
-        if unknown := numbers - self._by_number.keys():
-            raise InputError(f"there is no breakpoint {min(unknown)}")
-        for number in numbers:
-            del self._by_number[number]
-
-    def hit(self, address: int, scope: Scope) -> list[Hit]:
-        """Count a wave's arrival at an address against each breakpoint that stops it."""
-        here = (breakpoint for breakpoint in self if address in breakpoint.addresses)
-        hits = [hit for breakpoint in here if (hit := breakpoint.test(address, scope))]
-        for hit in hits:
-            self._by_number[hit.number].hits += 1
-        return hits
-
-    def addresses(self) -> dict[int, None]:
-        return {address: None for breakpoint in self for address in breakpoint.addresses}
-
-
-def at_line(image: Image, file: str | None, line: int) -> Places:
-    if line < 1:
-        raise InputError("lines count from 1")
-    location, found = image.code.debug.line_addresses(image.launch.kernel.entry, line, file)
-    addresses = tuple(image.base + address for address in found)
-    source = source_text(image.code, location.file, location.line)
-    site = replace(image.site(addresses[0]), file=location.file, line=location.line, source=source)
-    return site, addresses
-
-
-def at_function(image: Image, name: str) -> Places:
-    found = image.code.debug.function_addresses(image.launch.kernel.entry, name)
-    addresses = tuple(image.base + address for address in found)
-    return image.site(addresses[0]), addresses
-
-
-def at_address(image: Image, address: int) -> Places:
-    address = image.code_address(address)
-    function = image.function_at(address)
-    start = image.base + function.address if function else address - address % 4
-    if (last := image.instructions(start, address + 1)[-1]).address != address:
-        raise InputError(f"{address:#x} is inside the instruction at {last.address:#x}")
-    return image.site(address), (address,)
+    def _depth(self, address: int) -> int | None:
+        """Of the inlined frame that is on the breakpoint's line."""
+        image, line = self._scope.image, (self.site.file, self.site.line)
+        places = (frame.location for frame in image.code.debug.frames(address - image.base))
+        return next((at for at, place in enumerate(places) if place and place[:2] == line), None)

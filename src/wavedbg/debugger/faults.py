@@ -1,5 +1,6 @@
 """From a target's bare account of a fault to one in the user's terms."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -20,13 +21,15 @@ from wavedbg.text import format_count, format_ranges
 
 # Further than this from every buffer, an address says nothing about where it came from.
 _REACH = 1 << 35
+_ASSERTION = re.compile(r":(\d+): (assertion `.*' failed)")
 _TRAPS = {
     2: "the kernel called abort or __builtin_trap, or an assertion failed",
     3: "the kernel called __builtin_debugtrap",
 }
 
 
-def explain(event: WaveFault, position: Position, image: Image) -> Fault:
+def explain(event: WaveFault, position: Position, image: Image, printed: str) -> Fault:
+    """`printed` is the kernel's latest line of output, which may be a failed assertion's."""
     active = tuple(lane for lane in range(position.wave_size) if position.exec >> lane & 1)
     match event:
         case MemoryFault():
@@ -37,6 +40,8 @@ def explain(event: WaveFault, position: Position, image: Image) -> Fault:
             return Fault("trap", "the wave halted itself", position, active)
         case Trapped(trap_id=int(trap)):
             cause = _TRAPS.get(trap, "the kernel raised it")
+            if (failed := _ASSERTION.search(printed)) and int(failed[1]) == position.site.line:
+                cause = failed[2]
             lanes = f", {format_ranges('lane', active)}" if active else ""
             return Fault("trap", f"trap {trap}: {cause}{lanes}", position, active)
     assert isinstance(event, Deadlock)

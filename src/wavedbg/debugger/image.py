@@ -30,6 +30,9 @@ class Site:
         place = place_name(self.file or "", self.line or 0) if known else f"{self.address:#x}"
         return f"{self.function} at {place}" if self.function else place
 
+    def excerpt(self) -> list[str]:
+        return [] if self.source is None else [f"{self.line:<7} {self.source}"]
+
 
 class Image:
     """Addresses here are those of the running kernel, not those of its file."""
@@ -42,13 +45,14 @@ class Image:
         self.decoded = functools.cache(self._decode)
         self.prologue = functools.cache(self._analyse)
 
-    def site(self, address: int, return_address: int | None = None) -> Site:
-        """Inside a library function, the place that called it, if `return_address` leads there."""
-        own = self._user_site(address, address)
-        if own is None and return_address is not None and self.is_call(return_address - 4):
-            own = self._user_site(address, return_address - 4)
+    def site(self, address: int) -> Site:
+        """In library code that is inlined, the place that called it."""
+        for name, location, _ in self.code.debug.frames(address - self.base):
+            if location and not is_shipped_header(location.file):
+                source = source_text(self.code, location.file, location.line)
+                return Site(address, name, location.file, location.line, source)
         function = self.function_at(address)
-        return own or Site(address, function.name if function else None, None, None, None)
+        return Site(address, function.name if function else None, None, None, None)
 
     def function_at(self, address: int) -> Symbol | None:
         return self.code.symbols.function_at(address - self.base)
@@ -112,13 +116,6 @@ class Image:
 
     def instruction(self, address: int) -> Listed | None:
         return next(iter(self.instructions(address, address + 1)), None)
-
-    def _user_site(self, address: int, described: int) -> Site | None:
-        for function, location, _ in self.code.debug.frames(described - self.base):
-            if location and not is_shipped_header(location.file):
-                source = source_text(self.code, location.file, location.line)
-                return Site(address, function, location.file, location.line, source)
-        return None
 
     @functools.cached_property
     def _has_stub(self) -> bool:

@@ -5,11 +5,13 @@ Clang lays records out in one way for OpenCL and in another for HIP, and lists t
 strings in the code object's metadata.
 """
 
+import bisect
 import re
 import struct
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wavedbg.program import cformat, limits
 from wavedbg.program.dispatch import Mapping
@@ -66,6 +68,7 @@ class PrintfBuffer:
         self.data = np.zeros(size, np.uint8)
         _HEADER.pack_into(self.data.data, 0, 0, size)
         self._position = _HEADER.size
+        self._starts: list[int] = []  # of the records that have been drained
         self._largest = 0
         self._closed = False
         self._opencl: dict[int, tuple[list[int], bytes]] = {}
@@ -73,11 +76,29 @@ class PrintfBuffer:
         for entry in formats:
             self._learn(entry.encode())
 
-    def drain(self, finished: bool = True) -> str:
+    @property
+    def drained(self) -> int:
+        """The bytes of records that `drain` has passed."""
+        return self._position - _HEADER.size
+
+    def words(self) -> NDArray[np.uint32]:
+        """The records that have been reserved so far."""
+        used, _ = _HEADER.unpack_from(self.data.data)
+        return self.data[_HEADER.size :].view(np.uint32)[: used // 4]
+
+    def rewind(self, offset: int) -> None:
+        """Drain again from the record that holds a byte."""
+        index = max(bisect.bisect_right(self._starts, _HEADER.size + offset) - 1, 0)
+        self._position = self._starts[index] if index else _HEADER.size
+        del self._starts[index:]
+        self._closed = False
+
+    def drain(self, finished: bool = True, *, writing: bool = False) -> str:
         """The text printed since the last call. It may hold any control character.
 
         While waves can still run, pass `finished=False`: a record that has been reserved but
-        not yet begun is then waited for, and not skipped.
+        not yet begun is then waited for, and not skipped. While one may be `writing` a record,
+        so is a record that has a word of zero, which may be an argument that is still to come.
         """
         if self._closed:
             return ""
@@ -88,7 +109,13 @@ class PrintfBuffer:
         try:
             while self._position < len(records):
                 if any(records[self._position : self._position + 4]):
-                    output += self._next_record(records[self._position :])
+                    start = self._position
+                    text = self._next_record(records[start:])
+                    if writing and not self.data[start : self._position].view(np.uint32).all():
+                        self._position = start
+                        break
+                    output += text
+                    self._starts.append(start)
                 elif finished:
                     self._position += 4
                 else:

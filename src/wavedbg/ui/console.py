@@ -1,6 +1,6 @@
 """Running a session's commands, wherever they come from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from wavedbg.api import Fault, Session
 from wavedbg.errors import InputError
@@ -31,18 +31,37 @@ class Console:
 
             self.run_all(typed_lines(self._session))
 
+    def close(self) -> None:
+        if self._session.awaits_end:
+            self._account("", "", "the input ended before 'commands' had its 'end'")
+
     def _run(self, line: str) -> None:
-        text, error = "", None
+        texts, error = [], None
         try:
-            with progress_bar(self._poll):
-                text = self._session.execute(line)
-            if not self._quiet:
-                output.emit(text)
+            for text in self._outputs(line):
+                if self._quiet:
+                    texts.append(text)
+                else:
+                    output.emit(text)
         except InputError as refusal:
             error = str(refusal)
         except KeyboardInterrupt:
             error = "interrupted"
-        self.fault = self._session.stop.fault or self.fault
+        self._account(line, "\n".join(texts), error)
+
+    def _outputs(self, line: str) -> Iterator[str]:
+        """The bar leaves the screen before each."""
+        pieces = self._session.stream(line)
+        while True:
+            with progress_bar(self._poll):
+                text = next(pieces, None)
+            if (stop := self._session.stop).reason == "fault":
+                self.fault = stop.fault
+            if text is None:
+                return
+            yield text
+
+    def _account(self, line: str, text: str, error: str | None) -> None:
         self.failed |= error is not None
         if self._quiet:
             self.transcript.append({"command": line, "output": text, "error": error})

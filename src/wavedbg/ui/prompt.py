@@ -20,7 +20,7 @@ def typed_lines(session: Session) -> Iterator[str]:
     # Asking where the cursor is only serves menus, and stalls a terminal that does not answer.
     os.environ.setdefault("PROMPT_TOOLKIT_NO_CPR", "1")
     prompt: PromptSession[str] = PromptSession(
-        [("bold", "(wavedbg) ")],
+        lambda: [("bold", "> " if session.awaits_end else "(wavedbg) ")],
         history=_History(_history_file()),
         completer=_Completer(session),
         complete_style=CompleteStyle.READLINE_LIKE,

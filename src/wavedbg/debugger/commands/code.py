@@ -22,7 +22,8 @@ def list_(context: Context, text: str) -> str:
     if page.first > len(lines):
         raise InputError(f"the file has only {format_count(len(lines), 'line')}")
     context.listed = page
-    current = debugger.line if debugger.file == page.file else None
+    site = None if debugger.wave is None else debugger.frame.site
+    current = site.line if site and site.file == page.file else None
     return "\n".join(
         f"{line:<5}{'=>' if line == current else '':<3}{lines[line - 1]}".rstrip()
         for line in range(page.first, min(page.last, len(lines)) + 1)
@@ -54,8 +55,8 @@ def _page(context: Context, text: str) -> Page:
 def _here(debugger: Debugger, location: str = "") -> tuple[str, int]:
     if location:
         site = debugger.locate(location)[0]
-    elif (position := debugger.position) and position.site.file:
-        site = position.site
+    elif debugger.wave is not None and debugger.frame.site.file:
+        site = debugger.frame.site
     else:
         site = debugger.image.site(debugger.image.launch.dispatch.entry)
     if site.file is None or site.line is None:

@@ -1,7 +1,7 @@
 """What every command is given."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.scope import Scope
@@ -30,6 +30,14 @@ class Cursor:
     count: int
 
 
+@dataclass(frozen=True)
+class Recording:
+    """The lines between `commands` and `end`, so far."""
+
+    breakpoints: list[int]
+    lines: list[str]
+
+
 @dataclass
 class Context:
     """The debugger, and what gdb's commands remember from one use to the next."""
@@ -37,6 +45,8 @@ class Context:
     debugger: Debugger
     listed: Page | None = None
     examined: Cursor | None = None
+    recording: Recording | None = None
+    due: list[str] = field(default_factory=list)  # the commands of the latest stop's breakpoints
     quit: bool = False
 
     @property

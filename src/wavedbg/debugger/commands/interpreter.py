@@ -1,9 +1,10 @@
 """From a typed line to a command's text, and from half a line to its completions."""
 
 import re
+from collections.abc import Iterator
 
 from wavedbg.debugger import registers
-from wavedbg.debugger.commands.context import Context
+from wavedbg.debugger.commands.context import Context, Recording
 from wavedbg.debugger.commands.table import COMMANDS, Repeat, Takes, find, is_info
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.errors import InputError
@@ -15,18 +16,41 @@ class Interpreter:
         self.context = Context(debugger)
         self._on_empty_line = ""
 
-    def execute(self, line: str) -> str:
-        line = line.strip() or self._on_empty_line
-        self._on_empty_line = ""
+    def execute(self, text: str) -> Iterator[str]:
+        """Run lines, and the commands of the breakpoints that they stop at, as output is taken."""
+        for line in text.strip().split("\n"):
+            if self.context.recording:
+                self._record(self.context.recording, line.strip())
+            elif line.strip() or not text.strip():
+                yield from filter(None, self._typed(line.strip()))
+
+    def _typed(self, line: str) -> Iterator[str]:
+        line, self._on_empty_line = line or self._on_empty_line, ""
         if not line or line.startswith("#"):
-            return ""
+            return
+        self.context.due = []
+        yield self._run(line)
+        command, arguments = find(line)
+        repeats = {Repeat.AGAIN: line, Repeat.ONWARD: command.name}
+        self._on_empty_line = line if arguments == "-" else repeats.get(command.repeat, "")
+        while self.context.due and not self.context.quit:
+            yield self._run(self.context.due.pop(0))
+
+    def _run(self, line: str) -> str:
         command, arguments = find(line)
         if arguments and not command.usage:
             raise InputError(f"{command.name} takes no arguments")
-        text = command.run(self.context, arguments)
-        repeats = {Repeat.AGAIN: line, Repeat.ONWARD: command.name}
-        self._on_empty_line = line if arguments == "-" else repeats.get(command.repeat, "")
-        return printable(text)
+        return printable(command.run(self.context, arguments))
+
+    def _record(self, recording: Recording, line: str) -> None:
+        if line == "end":
+            self.context.recording = None
+            for number in recording.breakpoints:
+                self.context.debugger.set_commands(number, recording.lines)
+        elif line and not line.startswith("#"):
+            if line != "silent" and find(line)[0].name == "commands":
+                raise InputError("a breakpoint's commands cannot define others")
+            recording.lines.append(line)
 
     def complete(self, line: str) -> tuple[str, list[str]]:
         """The word that a line ends in, and the words that it may become."""

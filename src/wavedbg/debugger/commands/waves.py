@@ -1,58 +1,163 @@
-"""Commands that list waves and move the focus."""
+"""Commands that list waves and lanes, and move the focus."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Callable
 
 from wavedbg.debugger.commands.context import Context, number
+from wavedbg.debugger.commands.running import report
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.stops import Position
+from wavedbg.debugger.workitems import WorkItems
 from wavedbg.errors import InputError
-from wavedbg.target import Wave
-from wavedbg.text import format_count, format_dimensions, format_mask, format_table
+from wavedbg.target import Wave, WaveState
+from wavedbg.text import (
+    format_count,
+    format_dimensions,
+    format_mask,
+    format_ranges,
+    format_table,
+)
 
-_MOST_WAVES = 64
+_MOST_ROWS = 40
+_MOST_RANGES = 3
+_STATES = {"ready": WaveState.READY, "barrier": WaveState.AT_BARRIER}
 
 
-def info_waves(context: Context, _: str) -> str:
+def info_waves(context: Context, text: str) -> str:
     debugger = context.debugger
     waves = debugger.waves()
-    shown = [w for index, w in enumerate(waves) if index < _MOST_WAVES or w.id == debugger.wave]
-    heading = ("", "Wave", "Workgroup", "State", "EXEC", "PC", "Where")
-    lines = [format_table([heading, *(_row(debugger, wave) for wave in shown)])] if waves else []
-    groups, progress = debugger.image.launch.dispatch.group_count, debugger.progress()
-    hidden = f" ({len(waves) - len(shown)} not shown)" if len(shown) < len(waves) else ""
+    alike = defaultdict(list)
+    for each in filter(_filter(debugger, text), waves):
+        alike[each.id == debugger.wave, each.state, each.pc, each.exec].append(each)
+    folds = list(alike.values())
+    shown = [f for at, f in enumerate(folds) if at < _MOST_ROWS or f[0].id == debugger.wave]
+    heading = ("", "Waves", "Workgroups", "State", "EXEC", "PC", "Where")
+    lines = [format_table([heading, *(_row(debugger, fold) for fold in shown)])] if shown else []
+    if hidden := sum(map(len, folds)) - sum(map(len, shown)):
+        lines.append(f"... and {hidden} more; 'help info waves' lists the filters.")
+    if text and not folds:
+        lines.append("No running wave matches.")
+    dispatch = debugger.image.launch.dispatch
+    started = debugger.progress().groups_started * dispatch.waves_per_group
+    waiting = dispatch.group_count * dispatch.waves_per_group - started
     lines.append(
-        f"{format_count(len(waves), 'wave')} running{hidden}. Workgroups:"
-        f" {progress.groups_finished} finished, {groups - progress.groups_started} yet to start."
+        f"{format_count(len(waves), 'wave')} running, {started - len(waves)} finished,"
+        f" {waiting} not yet started."
     )
     return "\n".join(lines)
 
 
-def _row(debugger: Debugger, wave: Wave) -> tuple[str, ...]:
+def _filter(debugger: Debugger, text: str) -> Callable[[Wave], bool]:
+    word, _, rest = text.partition(" ")
+    if not text:
+        return lambda _: True
+    if text in _STATES:
+        return lambda wave: wave.state is _STATES[text]
+    if word == "group":
+        group = (*_coordinates(rest), 0, 0)[:3]
+        return lambda wave: wave.group == group
+    if word == "line":
+        line = number(rest.strip(), "a line number")
+        return lambda wave: debugger.site_of(wave).line == line
+    if span := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text):
+        return lambda wave: int(span[1]) <= wave.id <= int(span[2] or span[1])
+    raise InputError("info waves takes N, FIRST-LAST, ready, barrier, line N or group X[,Y[,Z]]")
+
+
+def _row(debugger: Debugger, fold: list[Wave]) -> tuple[str, ...]:
+    first, last = fold[0], fold[-1]
     return (
-        "*" if wave.id == debugger.wave else "",
-        str(wave.id),
-        format_dimensions(wave.group),
-        wave.state,
-        format_mask(wave.exec, debugger.image.wave_size),
-        f"{wave.pc:#x}",
-        str(debugger.site_of(wave)),
+        "*" if first.id == debugger.wave else "",
+        format_ranges("", [each.id for each in fold], _MOST_RANGES).partition(" ")[2],
+        _span(format_dimensions(first.group), format_dimensions(last.group)),
+        first.state,
+        format_mask(first.exec, debugger.image.wave_size),
+        f"{first.pc:#x}",
+        str(debugger.site_of(first)),
     )
 
 
+def info_lanes(context: Context, _: str) -> str:
+    debugger = context.debugger
+    position, names = _position(debugger), WorkItems(debugger.image.launch)
+    ids = [debugger.work_item(lane) for lane in range(position.wave_size)]
+
+    def kind(lane: int) -> tuple[str, str, object]:
+        state = _state(position, lane) if (item := ids[lane]) else "unused"
+        return "*" if lane == debugger.lane else "", state, item and item[1:]
+
+    rows = [("", "Lanes", "State", "Work-items")]
+    for (mark, state, _row_of_grid), run in itertools.groupby(range(len(ids)), kind):
+        lanes = list(run)
+        first, last = ids[lanes[0]], ids[lanes[-1]]
+        items = _span(names.name(first), names.name(last)) if first and last else ""
+        rows.append((mark, _span(str(lanes[0]), str(lanes[-1])), state, items))
+    return f"In {position.site}, {position.identity}\n{format_table(rows)}"
+
+
 def wave(context: Context, text: str) -> str:
+    if not text:
+        return _whereabouts(context)
+    reverse, which = _split_reverse(text)
+    return _go(context, number(which, "a wave's number"), None, reverse, f"wave -r {which}")
+
+
+def lane(context: Context, text: str) -> str:
     if text:
-        context.debugger.focus(wave=number(text, "a wave's number"))
-        context.listed = None
+        context.debugger.focus(lane=number(text, "a lane's number"))
+    return f"{_lane(context.debugger)} of {_position(context.debugger).identity}"
+
+
+def work_item(context: Context, text: str) -> str:
+    if not text:
+        return lane(context, "")
+    debugger = context.debugger
+    reverse, which = _split_reverse(text)
+    owner, index = debugger.find_work_item(_coordinates(which))
+    shown = _go(context, owner, index, reverse, f"work-item -r {which}")
+    return f"{shown}\n{_lane(debugger)} has the focus." if debugger.wave == owner else shown
+
+
+def _go(context: Context, which: int, index: int | None, reverse: bool, way_back: str) -> str:
+    debugger = context.debugger
+    if reverse or not debugger.has_started(which):
+        return report(context, debugger.visit(which, index, reverse=reverse))
+    if all(each.id != which for each in debugger.waves()):
+        raise InputError(f"wave {which} has ended; '{way_back}' goes back to its start")
+    debugger.focus(which, index)
+    context.listed = None
+    return _whereabouts(context)
+
+
+def _whereabouts(context: Context) -> str:
     position = _position(context.debugger)
     excerpt = position.excerpt(with_instruction=False)
     return "\n".join([f"In {position.site}, {position.identity}", *excerpt])
 
 
-def lane(context: Context, text: str) -> str:
-    debugger = context.debugger
-    if text:
-        debugger.focus(lane=number(text, "a lane's number"))
-    position = _position(debugger)
-    state = "active" if position.exec >> debugger.lane & 1 else "inactive"
-    return f"Lane {debugger.lane} ({state}) of {position.identity}"
+def _lane(debugger: Debugger) -> str:
+    if (item := debugger.work_item()) is None:
+        return f"Lane {debugger.lane} (unused)"
+    name = WorkItems(debugger.image.launch).name(item)
+    return f"Lane {debugger.lane} ({_state(_position(debugger), debugger.lane)}, work-item {name})"
+
+
+def _state(position: Position, index: int) -> str:
+    return "active" if position.exec >> index & 1 else "inactive"
+
+
+def _span(first: str, last: str) -> str:
+    return first if first == last else f"{first}-{last}"
+
+
+def _split_reverse(text: str) -> tuple[bool, str]:
+    return text.startswith("-r"), text.removeprefix("-r").strip()
+
+
+def _coordinates(text: str) -> list[int]:
+    return [number(part.strip(), "a coordinate") for part in text.strip(" ()").split(",")]
 
 
 def _position(debugger: Debugger) -> Position:

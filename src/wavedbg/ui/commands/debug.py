@@ -19,15 +19,18 @@ from wavedbg.ui.reports import Job, fault_record, stop_record
 @launch_options
 @click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
 @click.option("--batch", "-batch", is_flag=True, help="Exit after the -ex commands.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Pick the order in which waves run.")
 @json_option
-def debug(commands: tuple[str, ...], batch: bool, as_json: bool, **options: Any) -> Status:
+def debug(
+    commands: tuple[str, ...], batch: bool, seed: int, as_json: bool, **options: Any
+) -> Status:
     """Stop before a kernel's first instruction, then take commands."""
     if as_json and not batch:
         raise InputError("debug takes --json only with --batch")
     request = make_request(**options)
     job = Job.of(replace(request, opt=0) if request.opt is None else request)
     interactive = not batch and sys.stdin is not None and sys.stdin.isatty()
-    with job.launch.debug() as session:
+    with job.launch.debug(seed=seed) as session:
         console = Console(session, job.launch.progress, quiet=as_json)
         if not as_json:
             output.emit(f"{job.banner()}\n{session.stop}")
@@ -35,6 +38,7 @@ def debug(commands: tuple[str, ...], batch: bool, as_json: bool, **options: Any)
         console.run_all(itertools.chain(commands, piped))
         if interactive:
             console.interact()
+        console.close()
         if as_json:
             ending = {"stop": stop_record(session.stop), "fault": fault_record(console.fault)}
             output.emit_json({**job.record(), "commands": console.transcript, **ending})

@@ -1,0 +1,153 @@
+"""Commands that choose where the kernel stops."""
+
+import re
+from collections.abc import Iterator
+
+from wavedbg.debugger.breakpoints import Breakpoint
+from wavedbg.debugger.commands.context import Context, Recording, number
+from wavedbg.debugger.debugger import Debugger
+from wavedbg.debugger.image import Site
+from wavedbg.debugger.watchpoints import Watchpoint
+from wavedbg.errors import InputError
+from wavedbg.text import format_count, format_ranges, format_table
+
+_WATCH_COMMANDS = {"write": "watch", "read": "rwatch", "access": "awatch"}
+_MOST_ADDRESSES = 2
+
+
+def break_(context: Context, text: str, *, temporary: bool = False) -> str:
+    location, condition = _split_condition(text)
+    added = context.debugger.add_breakpoint(location or "*$pc", condition, temporary=temporary)
+    return _announce("Temporary breakpoint" if temporary else "Breakpoint", added)
+
+
+def dprintf(context: Context, text: str) -> str:
+    if not (parts := re.fullmatch(r'([^"]+?)\s*,\s*(".*)', text, re.DOTALL)):
+        raise InputError('dprintf takes LOCATION,"FORMAT",EXPRESSION...')
+    return _announce("Dprintf", context.debugger.add_breakpoint(parts[1], message=parts[2]))
+
+
+def watch(context: Context, text: str, *, on: str) -> str:
+    expression, condition = _split_condition(re.sub(r"^-l(ocation)?\s+", "", text))
+    if not expression:
+        raise InputError(f"{_WATCH_COMMANDS[on]} needs an expression")
+    added = context.debugger.add_watchpoint(expression, condition, on=on)
+    return f"Watchpoint {added.number}: {added.expression} ({added.place})"
+
+
+def condition(context: Context, text: str) -> str:
+    first, _, rest = text.partition(" ")
+    which = number(first, "a breakpoint's number")
+    context.debugger.set_condition(which, rest.strip() or None)
+    return "" if rest.strip() else f"Breakpoint {which} is now unconditional."
+
+
+def ignore(context: Context, text: str) -> str:
+    if len(words := text.split()) != 2:
+        raise InputError("ignore takes a breakpoint's number and a count")
+    which, count = number(words[0], "a breakpoint's number"), number(words[1], "a count")
+    context.debugger.ignore(which, count)
+    return f"Will ignore the next {format_count(count, 'hit')} of breakpoint {which}."
+
+
+def commands(context: Context, text: str) -> str:
+    if not (numbers := _numbers(context.debugger, text)):
+        raise InputError("there are no breakpoints")
+    context.recording = Recording(numbers if text else numbers[-1:], [])
+    return ""
+
+
+def delete(context: Context, text: str) -> str:
+    context.debugger.delete_breakpoints(*_numbers(context.debugger, text))
+    return ""
+
+
+def clear(context: Context, text: str) -> str:
+    debugger = context.debugger
+    site = debugger.locate(text).site if text else debugger.frame.site
+    numbers = [
+        each.number
+        for each in debugger.breakpoints
+        if site.address in each.addresses
+        or (site.line and not text.startswith("*") and _line(each.site) == _line(site))
+    ]
+    if not numbers:
+        raise InputError(f"there is no breakpoint in {site}")
+    debugger.delete_breakpoints(*numbers)
+    return f"Deleted {format_ranges('breakpoint', numbers)}."
+
+
+def enable(context: Context, text: str, *, enabled: bool = True) -> str:
+    context.debugger.enable_breakpoints(*_numbers(context.debugger, text), enabled=enabled)
+    return ""
+
+
+def info_breakpoints(context: Context, text: str) -> str:
+    debugger = context.debugger
+    wanted = _numbers(debugger, text)
+    return _table([each for each in _all(debugger) if each.number in wanted]) or "No breakpoints."
+
+
+def info_watchpoints(context: Context, _: str) -> str:
+    return _table([*context.debugger.watchpoints]) or "No watchpoints."
+
+
+def _announce(title: str, added: Breakpoint) -> str:
+    places = f" ({len(added.addresses)} places)" if len(added.addresses) > 1 else ""
+    return f"{title} {added.number} at {added.site.address:#x}: {added.site}{places}"
+
+
+def _split_condition(text: str) -> tuple[str, str | None]:
+    subject, *rest = re.split(r"(?:^|\s+)if\b\s*", text, maxsplit=1)
+    if rest == [""]:
+        raise InputError("'if' needs a condition")
+    return subject, next(iter(rest), None)
+
+
+def _line(site: Site) -> tuple[str | None, int | None]:
+    return site.file, site.line
+
+
+def _all(debugger: Debugger) -> list[Breakpoint | Watchpoint]:
+    found: list[Breakpoint | Watchpoint] = [*debugger.breakpoints, *debugger.watchpoints]
+    return sorted(found, key=lambda each: each.number)
+
+
+def _numbers(debugger: Debugger, text: str) -> list[int]:
+    """From words such as `2` and `4-6`; all of them if there is no word."""
+    known = [each.number for each in _all(debugger)]
+    chosen = [] if text else known
+    for word in text.split():
+        first, _, last = word.partition("-")
+        low, high = (number(end, "a breakpoint's number") for end in (first, last or first))
+        if not (within := [each for each in known if low <= each <= high]):
+            raise InputError(f"there is no breakpoint {word}")
+        chosen += within
+    return chosen
+
+
+def _table(triggers: list[Breakpoint | Watchpoint]) -> str:
+    heading = ("Num", "Type", "Enabled", "Hits", "Address", "What")
+    first, *rows = format_table([heading, *map(_row, triggers)]).split("\n")
+    lines = (line for row, each in zip(rows, triggers, strict=True) for line in (row, *_more(each)))
+    return "\n".join([first, *lines]) if rows else ""
+
+
+def _row(each: Breakpoint | Watchpoint) -> tuple[str, ...]:
+    if isinstance(each, Watchpoint):
+        kind, address, what = _WATCH_COMMANDS[each.on], each.place, each.expression
+    else:
+        kind = "dprintf" if each.message else "tbreak" if each.temporary else "break"
+        many = len(each.addresses) > _MOST_ADDRESSES
+        address = f"{len(each.addresses)} places" if many else ", ".join(map(hex, each.addresses))
+        what = str(each.site)
+    what += f" if {each.condition}" if each.condition else ""
+    return str(each.number), kind, "yes" if each.enabled else "no", str(each.hits), address, what
+
+
+def _more(each: Breakpoint | Watchpoint) -> Iterator[str]:
+    if each.ignore_count:
+        yield f"     will ignore the next {format_count(each.ignore_count, 'hit')}"
+    if isinstance(each, Breakpoint) and each.message:
+        yield f"     printf {each.message}"
+    yield from (f"     {line}" for line in each.commands)

@@ -1,0 +1,286 @@
+"""The typed methods that run a launch and move the focus."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from wavedbg.debugger.focus import Focus, lanes_in
+from wavedbg.debugger.image import Image, Site
+from wavedbg.debugger.lines import Lines
+from wavedbg.debugger.locations import Located
+from wavedbg.debugger.registry import Registry
+from wavedbg.debugger.runner import Runner
+from wavedbg.debugger.stack import StackFrame, backtrace
+from wavedbg.debugger.stepping import Stepper
+from wavedbg.debugger.stops import Position, Reason, Stop
+from wavedbg.debugger.workitems import WorkItems
+from wavedbg.errors import InputError
+from wavedbg.program import Dim3, PreparedLaunch
+from wavedbg.target import Execution, Progress, Wave
+from wavedbg.target.probes import Binary, Constant, Type, WaveId
+
+
+class Control(ABC):
+    """Every method that runs the kernel returns the stop, and may be cut short by any other.
+
+    With `reverse`, it goes back in time.
+    """
+
+    def __init__(self, launch: PreparedLaunch, execution: Execution) -> None:
+        super().__init__()
+        self.image = Image(launch)
+        self._open: Execution | None = execution
+        self._lines = Lines(self.image)
+        self._work_items = WorkItems(launch)
+        self._focus = Focus(self.image, execution)
+        self._triggers = Registry()
+        self._runner = Runner(self.image, execution, self._focus, self._triggers)
+        self._stop: Stop | None = None
+
+    @abstractmethod
+    def locate(self, location: str) -> Located: ...
+
+    # Running
+
+    @property
+    def stop(self) -> Stop:
+        """The latest stop."""
+        if self._stop is None:
+            self._stop = Stop(Reason.START, self.position)
+        return self._stop
+
+    @property
+    def finished(self) -> bool:
+        return self._stop is not None and self._stop.reason is Reason.FINISHED
+
+    def resume(self, *, reverse: bool = False) -> Stop:
+        """Run until a breakpoint, a watchpoint, a fault, Ctrl-C or the end."""
+        return self._perform(self._runner.resume, reverse)
+
+    def step(self, count: int = 1, *, reverse: bool = False) -> Stop:
+        """Run the focused wave to another line, going into the user's functions."""
+        return self._step(lambda stepper: stepper.line(into=True), count, reverse)
+
+    def next(self, count: int = 1, *, reverse: bool = False) -> Stop:
+        """As `step`, but over calls."""
+        return self._step(lambda stepper: stepper.line(into=False), count, reverse)
+
+    def step_instruction(self, count: int = 1, *, reverse: bool = False) -> Stop:
+        """Run instructions of the focused wave. Others run only while it waits for them."""
+        return self._step(Stepper.instruction, count, reverse, by_instruction=True)
+
+    def next_instruction(self, count: int = 1, *, reverse: bool = False) -> Stop:
+        """As `step_instruction`, but a call counts as one."""
+        return self._step(Stepper.instruction_or_call, count, reverse, by_instruction=True)
+
+    def finish(self, *, reverse: bool = False) -> Stop:
+        """Run until the selected frame has returned, or back to where it was called."""
+        inner, *outer = self.backtrace()[self.frame.level :]
+        if not outer:
+            raise InputError("this is the outermost frame, so there is no caller to return to")
+        return self._step(lambda stepper: stepper.out_of(inner, outer[0]), 1, reverse)
+
+    def until(self, location: int | str | None = None) -> Stop:
+        """As `advance`, but not into recursive calls. Alone, as `next`, but not round a loop."""
+        if location is None:
+            return self._step(Stepper.past_loop, 1, reverse=False)
+        return self._run_to(location, any_depth=False)
+
+    def advance(self, location: int | str) -> Stop:
+        """Run the focused wave to a location, or until the selected frame returns."""
+        return self._run_to(location, any_depth=True)
+
+    def restart(self) -> Stop:
+        """Go back to before the first instruction, and forget all edits and hit counts."""
+        self._require_open()
+        self._runner.restart()
+        self._triggers.remove(w.number for w in self._triggers.watchpoints if w.is_local)
+        for trigger in self._triggers:
+            trigger.hits = 0
+        self._focus.move(0, 0)
+        self._stop = None
+        return self.stop
+
+    def interrupt(self) -> None:
+        """Stop a running kernel. Safe from any thread."""
+        self._require_open()
+        self._runner.interrupt()
+
+    def progress(self) -> Progress:
+        """Safe from any thread."""
+        return self._execution.progress()
+
+    def close(self) -> None:
+        """End the session, leaving the results so far in the caller's arrays."""
+        execution, self._open = self._open, None
+        if execution is not None:
+            execution.close()
+
+    # Waves and lanes
+
+    def waves(self) -> Sequence[Wave]:
+        """Those that have started and not ended."""
+        return self._execution.waves()
+
+    @property
+    def wave(self) -> int | None:
+        """The id of the focused wave, or None if no wave is running."""
+        return self._focus.wave
+
+    @property
+    def lane(self) -> int:
+        return self._focus.lane
+
+    def focus(self, wave: int | None = None, lane: int | None = None) -> None:
+        """Focus a running wave, a lane, or both."""
+        chosen = self._focused() if wave is None else self._find(wave)
+        if lane is not None:
+            self._focus.choose_lane(lane)
+        if wave is not None:
+            self._focus.move(chosen.id, lane)
+
+    def visit(self, wave: int, lane: int | None = None, *, reverse: bool = False) -> Stop:
+        """Run until a wave starts, or go back to when it did, passing every breakpoint."""
+        if self.has_started(wave) != reverse:
+            raise InputError(f"wave {wave} has {'not' if reverse else 'already'} started")
+        if lane is not None:
+            self._focus.choose_lane(lane)
+        entry, group = self.image.launch.dispatch.entry, self._work_items.waves_of_group(wave)
+        test = ("==", wave) if reverse else (">=", group.start)
+
+        def has_arrived(found: Wave) -> bool:
+            return (found.id, found.pc) == (wave, entry) if reverse else self.has_started(wave)
+
+        def motion() -> Stop:
+            if not (reverse and any(map(has_arrived, self.waves()))):
+                condition = Binary(test[0], WaveId(), Constant(Type.U64, test[1]))
+                self._runner.reach({entry: condition}, has_arrived)
+            self._focus.move(wave, lane)
+            note = f"{'Went back to where' if reverse else 'Ran until'} wave {wave} started."
+            return Stop(Reason.STEP, self.position, note=note)
+
+        return self._perform(motion, reverse)
+
+    def has_started(self, wave: int) -> bool:
+        if not 0 <= wave < (count := self._work_items.wave_count):
+            raise InputError(f"there is no wave {wave}; they are 0 to {count - 1}")
+        return wave < self.progress().groups_started * self.image.launch.dispatch.waves_per_group
+
+    def find_work_item(self, work_item: int | Sequence[int]) -> tuple[int, int]:
+        """The wave and lane that have a global id."""
+        return self._work_items.find(work_item)
+
+    def work_item(self, lane: int | None = None) -> Dim3 | None:
+        """The global id of a lane of the focused wave; None if the workgroup ends before it."""
+        return self._work_items.id_of(self._focused().id, self.lane if lane is None else lane)
+
+    # Frames
+
+    def backtrace(self) -> list[StackFrame]:
+        """Of the focused wave, innermost first."""
+        self._require_open()
+        return self._focus.frames()
+
+    @property
+    def frame(self) -> StackFrame:
+        """The one in which names are looked up. Any stop selects the innermost."""
+        self._require_open()
+        return self._focus.frame()
+
+    def select_frame(self, level: int) -> StackFrame:
+        frames = self.backtrace()
+        if not 0 <= level < len(frames):
+            raise InputError(f"there is no frame {level}; the outermost is {len(frames) - 1}")
+        self._focus.level = level
+        return frames[level]
+
+    @property
+    def position(self) -> Position | None:
+        """Where the focused wave is."""
+        self._require_open()
+        return self._focus.position()
+
+    @property
+    def pc(self) -> int | None:
+        return None if self.wave is None else self._focused().pc
+
+    @property
+    def file(self) -> str | None:
+        """The source file of the focused wave."""
+        return None if self.wave is None else self.backtrace()[0].site.file
+
+    @property
+    def line(self) -> int | None:
+        """The source line of the focused wave."""
+        return None if self.wave is None else self.backtrace()[0].site.line
+
+    def site_of(self, wave: Wave) -> Site:
+        if wave.id == self.wave:
+            return self.backtrace()[0].site
+        return backtrace(self.image, self._execution, wave.id)[0].site
+
+    @property
+    def _execution(self) -> Execution:
+        return self._require_open()
+
+    def _require_open(self) -> Execution:
+        if self._open is None:
+            raise InputError("the session is closed")
+        return self._open
+
+    def _focused(self) -> Wave:
+        self._require_open()
+        return self._focus.current()
+
+    def _find(self, number: int) -> Wave:
+        if not self.has_started(number):
+            raise InputError(f"wave {number} has not started")
+        try:
+            return self._execution.wave(number)
+        except InputError:
+            raise InputError(f"wave {number} has ended") from None
+
+    def _run_to(self, location: int | str, *, any_depth: bool) -> Stop:
+        located, frame = self.locate(str(location)), self.frame
+        return self._step(lambda each: each.to(located, frame, any_depth=any_depth), 1, False)
+
+    def _step(
+        self,
+        move: Callable[[Stepper], None],
+        count: int,
+        reverse: bool,
+        by_instruction: bool = False,
+    ) -> Stop:
+        if count < 1:
+            raise InputError("the number of steps must be positive")
+
+        def motion() -> Stop:
+            steps = count
+            if self.finished:
+                self._runner.undo_last()
+                steps -= by_instruction
+            wave, lane = self._focused().id, self.lane
+            parts = self.image, self._execution, self._lines, self._focus, self._runner
+            stepper = Stepper(*parts, backward=reverse)
+            for _ in range(steps):
+                move(stepper)
+            return Stop(Reason.STEP, self.position, remarks=self._lane_remarks(wave, lane))
+
+        self._stop = replace(self._perform(motion, reverse), by_instruction=by_instruction)
+        return self._stop
+
+    def _lane_remarks(self, wave: int, before: int) -> tuple[str, ...]:
+        if self.lane == before:
+            return ()
+        if before in lanes_in(self._execution.wave(wave).exec):
+            return (f"Lane {self.lane} is active again, and has the focus.",)
+        return (f"Lane {before} is inactive here, so lane {self.lane} has the focus.",)
+
+    def _perform(self, motion: Callable[[], Stop], reverse: bool) -> Stop:
+        if reverse and self._execution.history is None:
+            raise InputError("this device keeps no history, so it cannot go backward")
+        if self.finished and not reverse:
+            raise InputError("the kernel has finished; 'run' starts it again")
+        self._require_open()
+        self._stop = self._runner.perform(motion, backward=reverse)
+        return self._stop

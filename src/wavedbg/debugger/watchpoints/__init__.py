@@ -1,0 +1,20 @@
+"""Watchpoints: on memory through the target's watches, and on registers through breakpoints."""
+
+from wavedbg.debugger.scope import MemoryPlace, Scope
+from wavedbg.debugger.watchpoints.base import ACCESSES, Sighting, Watchpoint
+from wavedbg.debugger.watchpoints.memory import MemoryWatchpoint
+from wavedbg.debugger.watchpoints.registers import RegisterWatchpoint
+from wavedbg.errors import InputError
+
+__all__ = ["Sighting", "Watchpoint", "watch"]
+
+
+def watch(scope: Scope, expression: str, on: str) -> Watchpoint:
+    if on not in ACCESSES:
+        raise InputError(f"a watchpoint is on {', '.join(ACCESSES)}, not on '{on}'")
+    value = scope.value(expression)
+    if value.term.memory is None:
+        return RegisterWatchpoint(scope, expression, on, value)
+    (place,) = value.places(scope.lane)
+    assert isinstance(place, MemoryPlace)
+    return MemoryWatchpoint(scope, expression, on, value, place)
