@@ -14,8 +14,7 @@ from wavedbg.target import Registers, Space
 from wavedbg.target.probes import VectorRegister
 
 
-def assign(scope: Scope, assignments: Sequence[Assignment], lanes: Sequence[int]) -> bool:
-    """Whether the kernel's state has changed, rather than only the debugger's."""
+def assign(scope: Scope, assignments: Sequence[Assignment], lanes: Sequence[int]) -> None:
     edit = _Edit(scope)
     conveniences: dict[str, Datum] = {}
     for target, value in assignments:
@@ -25,7 +24,6 @@ def assign(scope: Scope, assignments: Sequence[Assignment], lanes: Sequence[int]
             edit.plan(target, Value(scope, value), lanes)
     edit.commit()
     scope.memory.convenience.update(conveniences)
-    return any(not isinstance(target, str) for target, _ in assignments)
 
 
 class _Edit:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from wavedbg.debugger.image import Image
 from wavedbg.debugger.names.arguments import element_of_buffer
+from wavedbg.debugger.names.places import lds_objects
 from wavedbg.debugger.stops import Fault, Position
 from wavedbg.program import Extent, ParameterKind
+from wavedbg.program.datatypes import Array
 from wavedbg.target import (
     Access,
     Deadlock,
@@ -128,7 +130,18 @@ def _describe(
     address = event.addresses[first]
     where = image.label(event.space, address) if miss.extent is None else f"{address:#x}"
     subject = "the address is" if first is None else f"lane {first} is at"
+    if event.space is Space.LDS:
+        return f"{summary}\n  {subject} {_lds_element(address, event.size, image)}{where}"
     return f"{summary}\n  {subject} {_element(miss.extent, address, image)}{where}"
+
+
+def _lds_element(address: int, size: int, image: Image) -> str:
+    """Counted from the nearest variable. The access may have set out from another."""
+    objects, offset = lds_objects(image), _signed(address, 32)
+    nearest = min(objects, key=lambda o: max(o.address - offset, offset - o.end), default=None)
+    if nearest is None or not isinstance(nearest.type, Array):
+        return ""
+    return f"{'what would be ' * (len(objects) > 1)}{nearest.part_at(offset, size)}, "
 
 
 def _element(extent: Extent | None, address: int, image: Image) -> str:

@@ -68,10 +68,6 @@ class Inspection(ABC):
     def _scope(self) -> Scope:
         """With the focused wave, frame and lane, and `_memory`."""
 
-    @abstractmethod
-    def _edited(self) -> None:
-        """Told that registers or memory have been changed."""
-
     def evaluate(self, expression: str) -> "np.ma.MaskedArray[Any, Any]":
         """A C expression in every lane of the focused wave, with inactive lanes masked."""
         scope = self._scope()
@@ -101,8 +97,7 @@ class Inspection(ABC):
             reading = Reading(name, typenames.spell(value.type), text, _datum=datum)
         else:
             reading = _reading(name, value, datum, format)
-        if editing.assign(scope, compiled.assignments, [scope.lane]):
-            self._edited()
+        editing.assign(scope, compiled.assignments, [scope.lane])
         self._memory.history += [datum] * keep
         return reading
 
@@ -120,8 +115,7 @@ class Inspection(ABC):
         scope = self._scope()
         if not (assignments := scope.compile(expression).assignments):
             raise InputError(f"'{expression}' assigns nothing; write it as in x = 3")
-        if editing.assign(scope, assignments, scope.active_lanes if all_lanes else [scope.lane]):
-            self._edited()
+        editing.assign(scope, assignments, scope.active_lanes if all_lanes else [scope.lane])
 
     def locals(self) -> list[Reading]:
         """The variables in scope, innermost first."""

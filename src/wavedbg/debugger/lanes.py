@@ -33,10 +33,12 @@ def fold(
     for is_active in (True, False):
         lanes = [lane for lane in values if (lane in active) == is_active]
         data = {lane: datum for lane in lanes if isinstance(datum := values[lane], Datum)}
-        texts = {lane: show(data[lane]) if lane in data else f"<{values[lane]}>" for lane in lanes}
-        if not is_active:  # where such a lane's stale address leads is of no interest
-            texts.update({lane: "<unreadable>" for lane in lanes if lane not in data})
+        texts = {lane: show(datum) for lane, datum in data.items()}
         runs += (LaneRun(each, is_active, text) for each, text in _lines(data, texts))
+        if failed := tuple(lane for lane in lanes if lane not in data):
+            reasons = {values[lane] for lane in failed}
+            first = "" if len(reasons) == 1 else f"lane {failed[0]}: "
+            runs.append(LaneRun(failed, is_active, f"<{first}{values[failed[0]]}>"))
     return runs
 
 

@@ -177,9 +177,9 @@ def _decoded(bits: NDArray[Any], element: str) -> NDArray[Any]:
     width = matrices.width(element)
     match element:
         case "f32" | "bf16":
-            return (bits << 32 - width).astype(np.uint32).view(np.float32)
+            return np.asarray(bits << 32 - width, np.uint32).view(np.float32)
         case "f16" | "bf8":  # which is the upper half of an f16
-            return (bits << 16 - width).astype(np.uint16).view(np.float16).astype(np.float32)
+            return np.asarray(bits << 16 - width, np.uint16).view(np.float16).astype(np.float32)
         case "fp8":  # four bits of exponent and no infinity
             real = _decoded((bits & 0x80) << 8 | (bits & 0x7F) << 7, "f16") * np.float32(256)
             return np.where(bits & 0x7F == 0x7F, np.float32(math.nan), real)

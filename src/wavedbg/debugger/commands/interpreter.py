@@ -7,6 +7,7 @@ from wavedbg.debugger import registers
 from wavedbg.debugger.commands.context import Context, Recording
 from wavedbg.debugger.commands.table import COMMANDS, Repeat, Takes, find, is_info
 from wavedbg.debugger.debugger import Debugger
+from wavedbg.debugger.names.workitems import VARIABLES
 from wavedbg.errors import InputError
 from wavedbg.text import printable
 
@@ -77,8 +78,9 @@ class Interpreter:
             case Takes.LOCATION if not re.search(r"\bif\b|\*", arguments):
                 return [function.name for function in image.launch.kernel.functions()]
             case Takes.LOCATION | Takes.EXPRESSION:
-                parameters = [parameter.name for parameter in image.launch.parameters]
-                return parameters + [f"${name}" for name in (*self._registers(), "_lane", "_wave")]
+                scope = self.context.scope
+                dollars = (*self._registers(), *scope.memory.convenience, "lane", "wave")
+                return [*scope.source.names(), *VARIABLES, *(f"${name}" for name in dollars)]
         return []
 
     def _registers(self) -> list[str]:

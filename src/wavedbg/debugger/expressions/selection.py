@@ -49,13 +49,17 @@ def _components(name: str, count: int) -> Sequence[int]:
 
 
 def element(base: Term, index: Probe, constant: int | None) -> Term:
-    """Of an array that has no address. `constant` is the index, if all lanes are sure to agree."""
+    """Of a vector, or an array that has no address. `constant` is the index, if it is one."""
     assert isinstance(base.type, Array)
     kind, count = base.type.element, base.type.count
     if base.absence:
         return base.part(kind, 0)
     if constant is not None:
         return base.part(kind, _checked(constant, count) * kind.size)
+    if memory := base.memory:
+        offset = building.convert(building.binary(index, "*", kind.size), Type.U64)
+        address = building.binary(memory.address, "+", offset)
+        return Term.at(kind, memory.space, _guarded(address, index, count))
     if base.type.size > _MOST_CHOICES:
         raise InputError("the array is not in memory, so its index must be a constant")
     return pick(kind, operators.elements(base), index, None)
@@ -64,14 +68,17 @@ def element(base: Term, index: Probe, constant: int | None) -> Term:
 def pick(kind: DataType, choices: Sequence[Term], index: Probe, constant: int | None) -> Term:
     if constant is not None:
         return choices[_checked(constant, len(choices))]
-    inside = building.binary(building.convert(index, Type.U64), "<", len(choices))
-    outside = Undefined(Type.U64, _outside(len(choices)))
     pieces = []
     for offset in range(0, kind.size, _WORD):
         word = DataType("", min(_WORD, kind.size - offset))
         words = [choice.part(word, offset).raw_bits() for choice in choices]
-        pieces.append(Computed(word.size, Select(inside, _search(words, index, 0), outside)))
+        pieces.append(Computed(word.size, _guarded(_search(words, index, 0), index, len(choices))))
     return Term(kind, tuple(pieces))
+
+
+def _guarded(result: Probe, index: Probe, count: int) -> Probe:
+    inside = building.binary(building.convert(index, Type.U64), "<", count)
+    return Select(inside, result, Undefined(result.type, _outside(count)))
 
 
 def _search(choices: Sequence[Probe], index: Probe, first: int) -> Probe:

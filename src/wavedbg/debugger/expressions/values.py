@@ -65,7 +65,7 @@ class Datum:
 
     def gap(self) -> Missing | None:
         """The first part without a value. Padding does not count."""
-        if self.holes and isinstance(self.type, Array | Struct):
+        if self.holes and self.data and isinstance(self.type, Array | Struct):
             return next(filter(None, (part.gap() for part in self.parts())), None)
         return self.holes[0][1] if self.holes else None
 

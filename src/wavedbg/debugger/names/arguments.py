@@ -17,6 +17,10 @@ def argument(launch: PreparedLaunch, parameter: Parameter) -> Term:
     return Term.at(kind, Space.GLOBAL, launch.kernarg_address + parameter.offset)
 
 
+def argument_named(launch: PreparedLaunch, name: str) -> Term | None:
+    return next((argument(launch, each) for each in launch.parameters if each.name == name), None)
+
+
 def argument_type(launch: PreparedLaunch, parameter: Parameter) -> DataType:
     """DWARF knows most. Where nothing says what a pointer is to, its buffer's elements do."""
     kernel = launch.kernel

@@ -64,8 +64,7 @@ class AllNames:
             raise InputError(
                 f"'{name}' is not a kernel argument ({known}), and the code describes no variables"
             )
-        visible = [each for each, _ in (*self.source.locals(), *self.source.parameters())]
-        close = difflib.get_close_matches(name, visible, 1, 0.7)
+        close = difflib.get_close_matches(name, self.source.names(), 1, 0.7)
         hint = f"did you mean '{close[0]}'?" if close else "'info locals' lists those that are"
         raise InputError(f"no variable '{name}' is in scope here; {hint}")
 

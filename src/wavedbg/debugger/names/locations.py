@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from wavedbg.debugger.expressions import building
 from wavedbg.debugger.expressions.terms import Computed, InMemory, Known, Missing, Piece, Term
 from wavedbg.debugger.stack import StackFrame
+from wavedbg.program.datatypes import Array, DataType, Struct
 from wavedbg.program.debuginfo.variables import Operation, Recipe, Variable
 from wavedbg.target import Probe, Space
 from wavedbg.target.probes import Constant, LaneIndex, Load, ScalarRegister, Type, VectorRegister
@@ -22,12 +23,25 @@ PART_MISSING = "part of it is optimised out here"
 _STACK_POINTER, _FRAME_BASE = ScalarRegister(32), ScalarRegister(33)
 _LDS_MARK = Operation("const", (3,))
 _UNSIGNED = {
-    "plus": "+", "minus": "-", "mul": "*", "mod": "%", "and": "&", "or": "|", "xor": "^",
-    "shl": "<<", "shr": ">>",
+    "plus": "+",
+    "minus": "-",
+    "mul": "*",
+    "mod": "%",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+    "shl": "<<",
+    "shr": ">>",
 }
 _SIGNED = {
-    "div": "/", "shra": ">>", "eq": "==", "ne": "!=",
-    "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
+    "div": "/",
+    "shra": ">>",
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
 }
 
 
@@ -60,10 +74,12 @@ def is_in_lds(recipe: Recipe) -> bool:
 
 def locate(variable: Variable, recipe: Recipe, context: Context) -> Term:
     size, name = variable.type.size, variable.name
+    # What is too large for its register, and not in pieces, is in the scratch that it points to.
+    indirect = _is_large(variable.type) and not any("piece" in step.name for step in recipe)
     pieces: list[Piece] = []
     for steps, wanted, skipped in _split(recipe, size):
         try:
-            found = _Machine(context).run(steps, wanted + skipped) if steps else None
+            found = _Machine(context).run(steps, wanted + skipped, indirect) if steps else None
         except Unavailable as why:
             found = Missing(wanted + skipped, name, str(why))
         got = max(0, found.size - skipped) if found else 0
@@ -72,6 +88,11 @@ def locate(variable: Variable, recipe: Recipe, context: Context) -> Term:
     if rest := max(0, size - sum(piece.size for piece in pieces)):
         pieces.append(Missing(rest, name, PART_MISSING))
     return Term(variable.type, tuple(pieces)).part(variable.type, 0)
+
+
+def _is_large(kind: DataType) -> bool:
+    is_aggregate = isinstance(kind, Struct) or (isinstance(kind, Array) and not kind.is_vector)
+    return is_aggregate and kind.size > Type.U32.size
 
 
 def _split(recipe: Recipe, size: int) -> Iterator[tuple[Recipe, int, int]]:
@@ -106,7 +127,7 @@ class _Machine:
         self._stack: list[_Entry] = []
         self._marked = False
 
-    def run(self, steps: Recipe, size: int) -> Piece:
+    def run(self, steps: Recipe, size: int, indirect: bool) -> Piece:
         if steps[0].name == "implicit_value":
             return Known(bytes(steps[0].operands)[:size])
         try:
@@ -117,7 +138,7 @@ class _Machine:
             raise Unavailable("its DWARF location is malformed") from None
         if Operation("stack_value") in steps:
             return self._value(top, size)
-        if top.space or top.bits is None:  # a kernel's own frame is at address 0
+        if top.space or indirect or top.bits is None:  # a kernel's own frame is at address 0
             return InMemory(size, top.space or Space.SCRATCH, top.probe)
         return self._value(top, size)
 

@@ -81,7 +81,7 @@ def lds_objects(image: Image) -> list[Named]:
 
 def path_to(kind: DataType, offset: int, size: int) -> str:
     """The indices and members that lead to some bytes. An array's index may be out of range."""
-    if not offset and size >= kind.size:
+    if not offset and size >= kind.size and not (isinstance(kind, Array) and kind.count == 1):
         return ""
     if isinstance(kind, Array) and kind.element.size:
         index, rest = divmod(offset, kind.element.size)
@@ -118,7 +118,7 @@ def _global_objects(image: Image, address: int) -> list[Named]:
 
 
 def _frame_objects(scope: Scope) -> list[Named]:
-    objects = []
+    objects: list[Named] = []
     for name, term in (*scope.source.locals(), *scope.source.parameters()):
         try:
             places = Value(scope, term).places(scope.lane) if term.memory else []

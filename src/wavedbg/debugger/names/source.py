@@ -4,20 +4,20 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import cached_property
 
 from wavedbg.debugger.expressions import operators, typenames
 from wavedbg.debugger.expressions.syntax import TypeName
-from wavedbg.debugger.expressions.terms import Missing, Term
+from wavedbg.debugger.expressions.terms import Term
 from wavedbg.debugger.image import Image
-from wavedbg.debugger.names import arguments, locations, shared
+from wavedbg.debugger.names import arguments, shared
+from wavedbg.debugger.names.lexical import LexicalScope
+from wavedbg.debugger.names.storage import Storage
 from wavedbg.debugger.names.workitems import WorkItems
 from wavedbg.debugger.stack import StackFrame
 from wavedbg.errors import InputError
-from wavedbg.program import Location, datatypes, is_shipped_header, names
+from wavedbg.program import datatypes, names
 from wavedbg.program.datatypes import DataType, Pointer, Struct
-from wavedbg.program.debuginfo.variables import Block, Namespace, Role, Variable
+from wavedbg.program.debuginfo.variables import Role, Variable
 from wavedbg.target import Space
 
 _VOID_POINTER = datatypes.pointer_to(datatypes.VOID)
@@ -44,8 +44,8 @@ class SourceNames:
         frame: StackFrame | None = None,
     ) -> None:
         self._image, self._launch, self._debug = image, image.launch, image.code.debug
-        self._address = None if address is None else address - image.base
-        self._wanted_depth, self._frame = depth, frame
+        self._scope = LexicalScope(image, None if address is None else address - image.base, depth)
+        self._term = Storage(self._scope, frame).term
 
     def variable(self, name: str) -> Term | None:
         searches = (
@@ -56,33 +56,33 @@ class SourceNames:
 
     def argument(self, name: str) -> Term | None:
         """As the kernel was launched."""
-        named = (p for p in self._launch.parameters if p.name == name)
-        return next((arguments.argument(self._launch, parameter) for parameter in named), None)
+        return arguments.argument_named(self._launch, name)
 
     def type_named(self, name: str) -> DataType | None:
-        for types in (self._statics.types, self._debug.declarations.globals.types):
+        for types in (self._scope.statics.types, self._debug.declarations.globals.types):
             if (found := self._best_match(name, types)) is not None:
                 return types[found]
         return None
 
     def parameters(self) -> list[tuple[str, Term]]:
         """The frame's; in the kernel's own, its arguments even where DWARF lists none."""
-        if self._in_kernel:
-            declared = {v.name: v for v in self._visible if v.role is Role.PARAMETER}
+        if self._scope.in_kernel:
+            declared = {v.name: v for v in self._scope.variables if v.role is Role.PARAMETER}
             return [
                 (p.name, self._term(declared[p.name]))
                 if p.name in declared
                 else (p.name, arguments.argument(self._launch, p))
                 for p in self._launch.parameters
             ]
-        listed = (v for block in self._blocks[:1] for v in block.variables)
+        listed = (v for block in self._scope.blocks[:1] for v in block.variables)
         return [(v.name, self._term(v)) for v in listed if v.role is Role.PARAMETER]
 
     def locals(self) -> list[tuple[str, Term]]:
         """Innermost first, hidden ones included."""
-        own = (v for v in self._visible if v.role in (Role.LOCAL, Role.STATIC))
+        own = (v for v in self._scope.variables if v.role in (Role.LOCAL, Role.STATIC))
         found = [(variable.name, self._term(variable)) for variable in own]
-        for name in shared.dynamic_declarations(self._lines(since_declaration=True)):
+        first_line = self._scope.blocks[0].line if self._scope.blocks else 1
+        for name in self._dynamic_declarations(first_line):
             found += [(name, term)] if (term := self._dynamic(name)) else []
         return found
 
@@ -97,75 +97,23 @@ class SourceNames:
             found += [(array.name, term)] if (term := self._dynamic(array.name)) else []
         return found
 
+    def names(self) -> list[str]:
+        """Those worth suggesting."""
+        declared = (*self._scope.variables, *self._debug.declarations.globals.variables)
+        return [each.name for each in (*declared, *self._launch.parameters)]
+
     def has_debug_information(self) -> bool:
         return bool(self._debug.declarations.functions)
-
-    # Where we are
-
-    @cached_property
-    def _depth(self) -> int:
-        if self._wanted_depth is not None or self._address is None:
-            return self._wanted_depth or 0
-        places = (frame.location for frame in self._debug.frames(self._address))
-        own = (i for i, place in enumerate(places) if place and not is_shipped_header(place.file))
-        return next(own, 0)
-
-    @cached_property
-    def _frames(self) -> list[list[Block]]:
-        return [] if self._address is None else self._debug.declarations.frames_at(self._address)
-
-    @cached_property
-    def _blocks(self) -> list[Block]:
-        """Outermost first."""
-        return self._frames[self._depth] if self._depth < len(self._frames) else []
-
-    @cached_property
-    def _place(self) -> Location | None:
-        frames = [] if self._address is None else self._debug.frames(self._address)
-        return frames[self._depth].location if self._depth < len(frames) else None
-
-    @cached_property
-    def _function(self) -> str:
-        if self._blocks:
-            return self._blocks[0].symbol or ""
-        symbol = self._address and self._image.code.symbols.function_at(self._address)
-        own = symbol.linkage_name if symbol else self._launch.kernel.linkage_name
-        return own.removeprefix(names.OPENCL_BODY_PREFIX)
-
-    @property
-    def _in_kernel(self) -> bool:
-        return self._function == self._launch.kernel.linkage_name
-
-    @property
-    def _statics(self) -> Namespace:
-        return self._debug.declarations.statics.get(self._function) or Namespace()
-
-    @cached_property
-    def _visible(self) -> list[Variable]:
-        inner = [variable for block in reversed(self._blocks) for variable in block.variables]
-        listed = {(variable.name, variable.line) for variable in inner}
-        unplaced = [v for v in self._statics.unplaced if (v.name, v.line) not in listed]
-        return inner + unplaced + self._statics.variables
 
     def _all_statics(self) -> Iterator[Variable]:
         for namespace in self._debug.declarations.statics.values():
             yield from (v for v in namespace.variables if v.role is Role.STATIC)
             yield from (v for v in namespace.unplaced if shared.static(self._launch, v, v.function))
 
-    def _lines(self, *, since_declaration: bool) -> list[str]:
-        """The frame's source as far as its current line."""
-        kernel = self._launch.kernel
-        place = self._place or self._debug.declaration(kernel.entry)
-        lines = (place and self._debug.source_lines(place.file)) or []
-        first = self._blocks[0].line - 1 if since_declaration and self._blocks else 0
-        return lines[max(first, 0) : self._place.line if self._place else None]
-
-    # Searches
-
     def _local(self, name: str) -> Term | None:
         """A variable hides another only from its declaration on."""
-        named = [v for v in self._visible if name in (v.name, v.name.rpartition("::")[2])]
-        line = self._place.line if self._place else math.inf
+        named = [v for v in self._scope.variables if name in (v.name, v.name.rpartition("::")[2])]
+        line = self._scope.place.line if self._scope.place else math.inf
         declared = [v for v in named if v.line <= line]
         chosen = max(declared, key=lambda v: v.line) if declared else next(iter(named), None)
         return self._term(chosen) if chosen else None
@@ -186,7 +134,7 @@ class SourceNames:
         return None
 
     def _own_argument(self, name: str) -> Term | None:
-        return self.argument(name) if self._in_kernel else None
+        return self.argument(name) if self._scope.in_kernel else None
 
     def _global(self, name: str) -> Term | None:
         variables = {v.name: v for v in self._debug.declarations.globals.variables}
@@ -200,7 +148,7 @@ class SourceNames:
 
     def _dynamic(self, name: str) -> Term | None:
         def declared() -> DataType | None:
-            text = shared.dynamic_declarations(self._lines(since_declaration=False)).get(name, "")
+            text = self._dynamic_declarations(1).get(name, "")
             words = tuple(re.findall(r"[\w:]+(?:<.*>)?", text))
             with suppress(InputError):
                 return typenames.resolve(
@@ -209,6 +157,10 @@ class SourceNames:
             return None
 
         return shared.dynamic(self._launch, name, declared)
+
+    def _dynamic_declarations(self, first_line: int) -> dict[str, str]:
+        place = self._scope.place
+        return shared.dynamic_declarations(self._scope.source(first_line, place and place.line))
 
     def _of_function(self, name: str) -> Term | None:
         """gdb's `function::variable`. The kernel's own are found from anywhere without it."""
@@ -240,66 +192,12 @@ class SourceNames:
 
     def _is_in_scope(self, name: str, qualified: str) -> bool:
         prefix = _squeezed(qualified).removesuffix(_squeezed(name.removeprefix("::")))
-        here = "" if name.startswith("::") else names.qualified_name(names.demangle(self._function))
+        here = (
+            ""
+            if name.startswith("::")
+            else names.qualified_name(names.demangle(self._scope.function))
+        )
         return _squeezed(here).startswith(prefix)
-
-    # From a variable to its value
-
-    def _term(self, variable: Variable) -> Term:
-        if variable.role is Role.PARAMETER and self._in_kernel:
-            return self._parameter(variable)
-        return self._located(variable)
-
-    def _parameter(self, variable: Variable) -> Term:
-        """The kernel's copy where there is one, and otherwise what it was launched with."""
-        launched, own = self.argument(variable.name), self._located(variable)
-        assert self._address is not None
-        if launched is None:
-            return own
-        if self._context.in_prologue or self._image.in_stub(self._image.base + self._address):
-            return launched
-        if not any(isinstance(piece, Missing) for piece in own.pieces):
-            return replace(own, type=launched.type) if own.type.size == launched.type.size else own
-        if self._may_change(variable):
-            note = f"{variable.name} as launched; the kernel's own copy is optimised out here"
-            return replace(launched, note=note)
-        return launched
-
-    def _may_change(self, parameter: Variable) -> bool:
-        lines = self._place and self._debug.source_lines(self._place.file)
-        name = rf"\b{re.escape(parameter.name)}\b"
-        update = r"(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))"
-        change = rf"(?<!\*){name}(?:\.\w+)*\s*{update}|(?:\+\+|--|[(,=]\s*&)\s*{name}(?!\s*\[)"
-        return not lines or bool(re.search(change, "\n".join(lines[parameter.line - 1 :])))
-
-    def _located(self, variable: Variable) -> Term:
-        recipe = variable.recipe_at(self._address or 0)
-        if recipe and not locations.is_in_lds(recipe):
-            return locations.locate(variable, recipe, self._context)
-        if variable.role is not Role.PARAMETER and not variable.ranges:
-            is_global = variable.role is Role.STATIC and not variable.function
-            function = "" if is_global else variable.function or self._function
-            if stored := shared.static(self._launch, variable, function):
-                return stored
-        missing = Missing(variable.type.size, variable.name, self._why_missing(variable))
-        return Term(variable.type, (missing,))
-
-    def _why_missing(self, variable: Variable) -> str:
-        optimised = not self._frames or self._frames[-1][0].optimised
-        if variable.ranges or variable.role is Role.PARAMETER:
-            return locations.OPTIMISED_OUT
-        may_be_shared = not optimised or variable.role is Role.STATIC
-        if may_be_shared and self._image.code.lds_ir is None and self._launch.kernel.lds_size:
-            return "DWARF gives no place in LDS; debug the source file instead of its binary"
-        return "optimised out" if optimised else "the kernel never uses it, so it has no storage"
-
-    @cached_property
-    def _context(self) -> locations.Context:
-        function = self._frames[-1][0] if self._frames else None
-        if function is None or self._address is None:
-            return locations.Context(self._image.base)
-        in_prologue = self._debug.in_prologue(self._address)
-        return locations.Context(self._image.base, function.frame_base, self._frame, in_prologue)
 
 
 def _squeezed(name: str) -> str:

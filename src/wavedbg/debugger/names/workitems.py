@@ -25,13 +25,13 @@ class WorkItems:
     def variable(self, name: str) -> Term | None:
         if name == "warpSize":
             return Term.literal(INT, self._dispatch.wave_size)
-        along = {
+        axes: dict[str, Callable[[int], Probe | int]] = {
             "threadIdx": self._local_id,
             "blockIdx": self._group_id,
             "blockDim": lambda axis: self._grid.group_size[axis],
             "gridDim": lambda axis: self._grid.groups[axis],
-        }.get(name)
-        if along is None:
+        }
+        if (along := axes.get(name)) is None:
             return None
         return Term.joined(_DIM3, (Term.of(UINT, _probe(along(axis))).pieces[0] for axis in _AXES))
 
@@ -39,7 +39,7 @@ class WorkItems:
         if along := self._by_axis().get(name):
             functions.check_count(name, arguments, 1)
             axis = constant_value(building.bounded(operators.integer(arguments[0], "a dimension")))
-            if axis not in _AXES:
+            if axis is None or axis not in _AXES:
                 raise InputError(f"{name} takes the constant 0, 1 or 2")
             return Term.of(ULONG, _probe(along(int(axis))))
         if (value := self._plain().get(name)) is None:

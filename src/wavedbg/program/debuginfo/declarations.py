@@ -139,7 +139,10 @@ class TypeReader:
         array = self._type(_target(die))
         for child in reversed(list(die.iter_children())):
             count = int(value(child, "count", value(child, "upper_bound", -1) + 1))
-            array = datatypes.array_of(array, count)
+            is_variable = any(
+                "_ref" in a.form for n, a in child.attributes.items() if n != "DW_AT_type"
+            )
+            array = datatypes.array_of(array, 0 if is_variable else count)
         if value(die, "GNU_vector") and isinstance(array, Array):
             return replace(array, size=max(array.size, value(die, "byte_size", 0)), is_vector=True)
         return array

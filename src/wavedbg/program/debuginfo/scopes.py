@@ -31,7 +31,7 @@ from wavedbg.program.debuginfo.variables import (
 )
 
 _ROLES = {"DW_TAG_formal_parameter": Role.PARAMETER, "DW_TAG_variable": Role.LOCAL}
-_TYPES = {"DW_TAG_typedef", "DW_TAG_enumeration_type", "DW_TAG_template_type_parameter", *RECORDS}
+_TYPES = {"DW_TAG_typedef", "DW_TAG_enumeration_type", "DW_TAG_template_type_param", *RECORDS}
 _NUMBERED = re.compile(r"(lit|reg|breg)([0-9]+)")
 _SIGNED_ENCODINGS = (0x05, 0x06)
 
@@ -54,14 +54,14 @@ class _Reader:
             name = text(inherited(die, "name", b""))
             inner = f"{prefix}{name}::" if name else prefix
             if die.tag in _TYPES and name and not value(die, "declaration"):
-                is_argument = die.tag == "DW_TAG_template_type_parameter"
+                is_argument = die.tag == "DW_TAG_template_type_param"
                 read = self._types.type_of if is_argument else self._types.read
                 home.types.setdefault(prefix + name, read(die))
             if die.tag == "DW_TAG_subprogram" and not value(die, "declaration"):
                 self._function(die)
             elif die.tag == "DW_TAG_enumeration_type":
                 home.variables += self._enumerators(die, inner)
-            elif die.tag == "DW_TAG_template_value_parameter" and name:
+            elif die.tag == "DW_TAG_template_value_param" and name:
                 home.variables.append(self._variable(die, Role.CONSTANT, prefix))
             elif name and self._is_static(die, function):
                 home.variables.append(self._variable(die, Role.STATIC, prefix, function))
