@@ -10,16 +10,44 @@ from typing import TYPE_CHECKING
 from wavedbg.errors import Error, InputError
 
 if TYPE_CHECKING:
-    from wavedbg.api import Fault, Kernel, Launch, Program, Session, disassemble, load
+    from wavedbg.api import (
+        Comparison,
+        Display,
+        Fault,
+        Kernel,
+        LaneRun,
+        Launch,
+        Matrix,
+        Mismatch,
+        Origin,
+        OriginOperand,
+        OriginStep,
+        Program,
+        Reading,
+        Session,
+        disassemble,
+        load,
+    )
+    from wavedbg.api.diff import diff
 
 __all__ = [
+    "Comparison",
+    "Display",
     "Error",
     "Fault",
     "InputError",
     "Kernel",
+    "LaneRun",
     "Launch",
+    "Matrix",
+    "Mismatch",
+    "Origin",
+    "OriginOperand",
+    "OriginStep",
     "Program",
+    "Reading",
     "Session",
+    "diff",
     "disassemble",
     "load",
 ]

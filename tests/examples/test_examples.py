@@ -1,5 +1,7 @@
 """Every example, run from its launch file and checked against NumPy."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -106,5 +108,21 @@ def test_the_overrun_is_found():
     assert "4 bytes past the end of argument samples (4000 bytes), lane 7" in result.err
 
 
+def test_the_nan_is_traced():
+    commands = ("-ex", "continue", "-ex", "origin weights[24]")
+    result = wavedbg("debug", EXAMPLES / "attention.toml", "--batch", *commands)
+    assert re.search(
+        r"NaN began at \S*attention.cl:18, iteration 0 .*\(-inf\) - \(-inf\)", result.out
+    )
+
+
+def test_the_wave_size_is_blamed():
+    result = wavedbg("diff", EXAMPLES / "wave_sum.toml", "--wave-size", "32,64")
+    assert result.status == 1
+    assert f"is {2 * sum(range(32))} with wave32, and {sum(range(64))} with wave64" in result.out
+    assert "the shuffle gives lane 0 its own value, in a wave of 32" in result.out
+
+
 def test_no_example_goes_untested():
-    assert {path.stem for path in EXAMPLES.iterdir()} == {*CHECKS, "overrun"}
+    bugs = ("overrun", "attention", "wave_sum")
+    assert {path.stem for path in EXAMPLES.iterdir()} == {*CHECKS, *bugs}

@@ -1,24 +1,39 @@
 """What front ends build on. The part that `wavedbg` itself exports is public."""
 
 from wavedbg.api.arguments import Argument
+from wavedbg.api.diff import Comparison, Mismatch, diff
 from wavedbg.api.launch import Launch
 from wavedbg.api.launch_file import expand
 from wavedbg.api.program import Kernel, Program, load
 from wavedbg.api.request import Request
 from wavedbg.api.session import Session
 from wavedbg.api.words import disassemble
+from wavedbg.debugger.inspection import Display, Reading
+from wavedbg.debugger.lanes import LaneRun
+from wavedbg.debugger.matrices import Matrix
+from wavedbg.debugger.origin.results import Origin, OriginOperand, OriginStep
 from wavedbg.debugger.stops import Fault, Position, Stop
 
 __all__ = [
     "Argument",
+    "Comparison",
+    "Display",
     "Fault",
     "Kernel",
+    "LaneRun",
     "Launch",
+    "Matrix",
+    "Mismatch",
+    "Origin",
+    "OriginOperand",
+    "OriginStep",
     "Position",
     "Program",
+    "Reading",
     "Request",
     "Session",
     "Stop",
+    "diff",
     "disassemble",
     "expand",
     "load",

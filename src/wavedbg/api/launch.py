@@ -1,16 +1,18 @@
 """A kernel with its arguments and grid, ready to run."""
 
 import contextlib
+import copy
 import functools
 import math
-from collections.abc import Sequence
-from typing import Any, TextIO
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg import program
 from wavedbg.api.arguments import Argument, canonical_name, resolve
+from wavedbg.api.copies import copy_buffers, with_buffers
 from wavedbg.api.session import Session
 from wavedbg.api.targets import DEFAULT_DEVICE, check_device, open_device
 from wavedbg.debugger.stops import Reason
@@ -36,7 +38,7 @@ class Launch:
         check_device(device)
         self._device = device
         values = resolve(kernel, layers)
-        self._prepare = functools.partial(
+        self._prepare: Callable[[], program.PreparedLaunch] = functools.partial(
             program.prepare, kernel, values, groups, group_size, lds, global_offset
         )
         self._checked = self._prepare()  # so that bad input is refused here, not at the run
@@ -62,6 +64,14 @@ class Launch:
             known = ", ".join(buffers) or "none"
             raise InputError(f"argument {name} has no buffer of its own; those that do: {known}")
         return found
+
+    def copy(self) -> Self:
+        """The same launch on copies of its arrays, which overlap as the originals do."""
+        twin, prepare = copy.copy(self), self._prepare
+        memory = copy_buffers(self._checked)
+        twin._prepare = lambda: with_buffers(prepare(), memory)
+        twin._checked, twin._session = twin._prepare(), None
+        return twin
 
     def run(self, *, output: TextIO | None = None) -> None:
         """Run to the end on every core. Raises Fault, or KeyboardInterrupt saying where it was.

@@ -1,12 +1,12 @@
 """One launch under control: the typed methods behind every command and front end."""
 
-from wavedbg.debugger.breaking import Breaking
 from wavedbg.debugger.listing import Listed
+from wavedbg.debugger.origin.methods import Origins
 from wavedbg.debugger.scope import Scope
 from wavedbg.errors import InputError
 
 
-class Debugger(Breaking):
+class Debugger(Origins):
     def source(self, file: str) -> list[str]:
         """The lines of a source file, which may be named by the end of its path."""
         path = self.image.code.debug.find_file(file)
@@ -23,6 +23,3 @@ class Debugger(Breaking):
     def _scope(self) -> Scope:
         frame = None if self.wave is None else self.frame
         return Scope(self.image, self._execution, self.wave, frame, self.lane, self._memory)
-
-    def _edited(self) -> None:
-        """Nothing about a wave is kept between commands, so nothing has gone stale."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NoReturn
 
@@ -52,6 +53,15 @@ class Runner:
     def interrupt(self) -> None:
         self._interrupted = True  # in case the target is between two runs
         self._execution.interrupt()
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interrupted
+
+    def interruptible(self) -> AbstractContextManager[None]:
+        """For work that runs the target by itself, and looks at `interrupted` as it goes."""
+        self._interrupted = False
+        return on_ctrl_c(self.interrupt)
 
     def restart(self) -> None:
         self._execution.restart()
@@ -211,8 +221,7 @@ class Runner:
             self._focus.position(),
             tuple(each.number for each in causes),
             changes=changes,
-            note="\n".join(each.obituary(backward=self._backward) for each in ended),
-            remarks=tuple(remarks),
+            remarks=(*remarks, *(each.obituary(backward=self._backward) for each in ended)),
             temporary=bool(hits) and all(each.temporary for each, _ in hits),
             commands=tuple(each.commands for each in causes),
         )

@@ -23,6 +23,16 @@ class _Shape(click.ParamType):  # type: ignore[type-arg]
         return tuple(map(int, sizes))
 
 
+class _Size(click.ParamType):  # type: ignore[type-arg]
+    name = "BYTES"
+
+    def convert(self, value: str, param: Any, ctx: Any) -> int:
+        try:
+            return int(value, 16 if value.lower().startswith("0x") else 10)
+        except ValueError:
+            self.fail(f"'{value}' is not a number of bytes.", param, ctx)
+
+
 def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         for decorator in reversed(decorators):
@@ -32,21 +42,40 @@ def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]
     return decorate
 
 
+def _pair(*names: str, kind: Any, **settings: Any) -> Callable[[Any], Any]:
+    """An option with up to two values, given with a comma or by repeating it."""
+
+    def split(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> object:
+        values = [value.strip() for text in given for value in text.split(",")]
+        if len(values) > 2:
+            raise click.BadParameter(f"it takes one value or two, not {len(values)}.")
+        return tuple(kind.convert(value, param, ctx) for value in values)
+
+    return click.option(*names, multiple=True, callback=split, **settings)
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
-file_options = _all_of(
+_kernel_options = _all_of(
     click.argument("file"),
     click.option("--kernel", metavar="K", help="A plain, demangled or template name."),
-    click.option("--arch", metavar="A", help="gfx1100 (the default for source) or gfx1201."),
-    click.option("-O", "opt", metavar="N", help="Optimisation: 0 under debug, otherwise 2."),
-    click.option("--wave-size", type=int, metavar="32|64", help="32 by default for source."),
+)
+
+_source_options = _all_of(
     click.option("-D", "defines", multiple=True, metavar="NAME[=V]", help="Define a macro."),
     click.option("-I", "includes", multiple=True, metavar="DIR", help="Search for headers here."),
     click.option("--cflag", "flags", multiple=True, metavar="FLAG", help="Pass a flag to clang."),
 )
 
-launch_options = _all_of(
-    file_options,
+file_options = _all_of(
+    _kernel_options,
+    click.option("--arch", metavar="A", help="gfx1100 (the default for source) or gfx1201."),
+    click.option("-O", "opt", metavar="N", help="Optimisation: 0 under debug, otherwise 2."),
+    click.option("--wave-size", type=int, metavar="32|64", help="32 by default for source."),
+    _source_options,
+)
+
+_dispatch_options = _all_of(
     click.option("--groups", type=_Shape(), help="How many workgroups."),
     click.option("--group-size", type=_Shape(), help="Work-items in each, unless the kernel says."),
     click.option(
@@ -56,9 +85,21 @@ launch_options = _all_of(
         metavar="[NAME[.FIELD]=]VALUE",
         help="A kernel argument.",
     ),
-    click.option("--lds", type=int, metavar="BYTES", help="Dynamic LDS for each workgroup."),
+    click.option("--lds", type=_Size(), help="Dynamic LDS for each workgroup."),
     click.option("--device", metavar="D", help="soft, the software GPU."),
     click.option("--spec", multiple=True, hidden=True),
+)
+
+launch_options = _all_of(file_options, _dispatch_options)
+
+pair_options = _all_of(
+    _kernel_options,
+    _pair("--arch", kind=click.STRING, metavar="A[,A]", help="gfx1100 or gfx1201."),
+    _pair("-O", "opt", kind=click.STRING, metavar="N[,N]", help="0,2 if nothing else varies."),
+    _pair("--wave-size", kind=click.INT, metavar="N[,N]", help="32 or 64."),
+    _pair("--seed", kind=click.INT, metavar="N[,N]", help="The order in which waves run."),
+    _source_options,
+    _dispatch_options,
 )
 
 VALUE_FORMS = """\b

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
-from wavedbg.debugger.commands import breaking, code, data, frames, memory, running, waves
+from wavedbg.debugger.commands import breaking, code, data, frames, memory, origin, running, waves
 from wavedbg.debugger.commands.context import Context
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.errors import InputError
@@ -562,6 +562,27 @@ GROUPS: dict[str, tuple[Command, ...]] = {
         ),
         Command("info locals", "i lo", "", data.info_locals, "Show the variables in scope."),
         Command("info variables", "i va", "", data.info_variables, "Show the global variables."),
+    ),
+    "Origins": (
+        Command(
+            "origin",
+            "or",
+            "[/[DEPTH][a][i]] [EXPRESSION]",
+            origin.origin,
+            "Follow a value backward, and show the source lines that made it.",
+            "A NaN or infinity leads to where it began. At a memory fault, `origin` alone follows"
+            " the address. `origin #2b` follows operand b of step 2 of the latest origin. DEPTH is"
+            " the most lines to go through, by default 100; `a` shows all iterations of loops,"
+            " and `i` every instruction.",
+            takes=Takes.EXPRESSION,
+        ),
+        Command(
+            "origin goto",
+            "or goto",
+            "STEP",
+            origin.goto,
+            "Go to a step of the latest origin, in its wave and lane.",
+        ),
     ),
     "Code": (
         Command(

@@ -1,0 +1,137 @@
+"""What the user calls a place, and what the launch put there."""
+
+import functools
+from collections.abc import Iterable
+
+from wavedbg.debugger.names import arguments, places
+from wavedbg.debugger.origin.flow import Datum, End, EndKind, InMemory, InRegister
+from wavedbg.debugger.origin.numbers import Number, bit_field, kind_of
+from wavedbg.debugger.origin.past import Past
+from wavedbg.debugger.scope import Scope
+from wavedbg.debugger.stack import backtrace
+from wavedbg.isa import Kind, Scalar
+from wavedbg.target import Space
+from wavedbg.target.probes import ScalarRegister, VectorRegister
+
+_ID_BITS = 10
+_SPELLINGS = {  # in OpenCL C, and in HIP
+    "local_id": ("get_local_id({index})", "threadIdx.{axis}"),
+    "group_id": ("get_group_id({index})", "blockIdx.{axis}"),
+    "group_size": ("get_local_size({index})", "blockDim.{axis}"),
+    "block_count": ("get_num_groups({index})", "gridDim.{axis}"),
+    "global_offset": ("get_global_offset({index})", "the global offset"),
+}
+
+
+class Names:
+    def __init__(self, past: Past) -> None:
+        self._past, self._image, self._launch = past, past.image, past.image.launch
+        self._variables_in = functools.cache(functools.partial(places.variables_in, past.image))
+
+    def of_path(self, path: Iterable[Datum]) -> str | None:
+        """The name of the first of a value's places that has one."""
+        return next(filter(None, map(self._of_datum, path)), None)
+
+    def of_memory(self, cell: InMemory, number: Number) -> str:
+        return self._of_bytes(cell, number, None) or self._image.label(cell.space, cell.address)
+
+    def _of_datum(self, datum: Datum) -> str | None:
+        cell, reader = datum.cell, datum.reader
+        if datum.label or cell is None or reader is None:
+            return datum.label
+        if isinstance(cell, InMemory) and cell.space is not Space.SCRATCH:
+            extent = self._image.extent_at(cell.address)
+            is_users = cell.space is Space.LDS or (extent and extent.kind != "segment")
+            return self.of_memory(cell, datum.number) if is_users else None
+        if reader.place.library or not reader.place.site.line:
+            return None
+        if isinstance(cell, InMemory):
+            self._past.go(reader.moment)
+            execution = self._past.execution
+            frame = backtrace(self._image, execution, cell.wave)[0]
+            return self._of_bytes(
+                cell, datum.number, Scope(self._image, execution, cell.wave, frame, cell.lane)
+            )
+        kind, number = cell.register
+        register = VectorRegister(number) if kind is Kind.VECTOR else ScalarRegister(number)
+        is_whole = cell.shift == 0 and datum.number.width > 1
+        return (
+            next(iter(self._variables_in(register, reader.registers.pc)), None)
+            if is_whole
+            else None
+        )
+
+    def _of_bytes(self, cell: InMemory, number: Number, scope: Scope | None) -> str | None:
+        size = 8 if number.width == 64 else len(cell.addresses)
+        start = cell.addresses.start - 4 * (number.type == "f64")
+        return places.name_of(self._image, cell.space, start, size, scope)
+
+    def at_launch(self, datum: Datum) -> End:
+        """For a place that no instruction had written."""
+        cell = datum.cell
+        if isinstance(cell, InRegister):
+            return self._register(cell, datum)
+        assert cell is not None
+        if cell.space is not Space.GLOBAL:
+            return End(
+                EndKind.UNWRITTEN, self._of_datum(datum) or self.of_memory(cell, datum.number)
+            )
+        extent = self._image.extent_at(cell.address)
+        if extent is None:
+            return End(EndKind.CONSTANT)
+        if extent.kind != "segment":
+            is_buffer = extent.name in self._launch.buffers
+            kind = (
+                kind_of(arguments.element_of_buffer(self._launch, extent.name))
+                if is_buffer
+                else None
+            )
+            number = Number(kind, datum.bits) if kind else None
+            return End(EndKind.INPUT, self.of_memory(cell, datum.number), number)
+        if extent.address != self._launch.kernarg_address:
+            return End(EndKind.BUILT_IN, f"a field of the {extent.name}", datum.number)
+        if name := self._of_bytes(cell, datum.number, None):
+            return End(EndKind.ARGUMENT, name)
+        return self._hidden(cell.addresses.start - extent.address, extent.address)
+
+    def _hidden(self, offset: int, base: int) -> End:
+        for hidden in self._launch.kernel.hidden_arguments:
+            if 0 <= offset - hidden.offset < hidden.size:
+                data = self._past.execution.read(Space.GLOBAL, base + hidden.offset, hidden.size)
+                what, _, axis = hidden.value_kind.removeprefix("hidden_").rpartition("_")
+                name = (
+                    self._built_in(what, "xyz".index(axis))
+                    if what in _SPELLINGS
+                    else hidden.value_kind
+                )
+                return End(
+                    EndKind.BUILT_IN,
+                    name,
+                    Number(f"u{8 * len(data)}", int.from_bytes(data, "little")),
+                )
+        return End(EndKind.BUILT_IN, f"byte {offset} of the kernarg segment")
+
+    def _register(self, cell: InRegister, datum: Datum) -> End:
+        (kind, number), dispatch = cell.register, self._launch.dispatch
+        self._past.go(datum.moment)
+        registers = self._past.execution.registers(cell.wave)
+        if kind is Kind.VECTOR and number == 0:
+            axis = min(cell.shift // _ID_BITS, 2)
+            value = bit_field(int(registers.vgprs[0, cell.lane]), axis * _ID_BITS, _ID_BITS)
+            is_packed = cell.width == 32 and value != datum.bits
+            name = "the packed local ids" if is_packed else self._built_in("local_id", axis)
+            return End(EndKind.BUILT_IN, name, Number("u32", datum.bits if is_packed else value))
+        if kind is Kind.VECTOR:
+            return End(EndKind.UNWRITTEN, f"$v{number}")
+        for axis, place in reversed(list(enumerate(dispatch.group_id_places))):
+            if place and place[0] == number and place[1] <= cell.shift:
+                value = self._past.execution.wave(cell.wave).group[axis]
+                return End(EndKind.BUILT_IN, self._built_in("group_id", axis), Number("u32", value))
+        if number < len(dispatch.user_sgprs) or number > Scalar.VCC_HI:
+            return End(EndKind.BUILT_IN, "the wave's initial state")
+        return End(EndKind.UNWRITTEN, f"$s{number}")
+
+    def _built_in(self, what: str, index: int) -> str:
+        home = self._image.code.debug.declaration(self._launch.kernel.entry)
+        is_opencl = home is not None and home.file.endswith(".cl")
+        return _SPELLINGS[what][not is_opencl].format(index=index, axis="xyz"[index])
