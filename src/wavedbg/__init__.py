@@ -11,6 +11,8 @@ from wavedbg.errors import Error, InputError
 
 if TYPE_CHECKING:
     from wavedbg.api import (
+        Breakpoint,
+        Change,
         Comparison,
         Display,
         Fault,
@@ -25,12 +27,17 @@ if TYPE_CHECKING:
         Program,
         Reading,
         Session,
+        StackFrame,
+        Stop,
+        Watchpoint,
         disassemble,
         load,
     )
     from wavedbg.api.diff import diff
 
 __all__ = [
+    "Breakpoint",
+    "Change",
     "Comparison",
     "Display",
     "Error",
@@ -47,6 +54,9 @@ __all__ = [
     "Program",
     "Reading",
     "Session",
+    "StackFrame",
+    "Stop",
+    "Watchpoint",
     "diff",
     "disassemble",
     "load",

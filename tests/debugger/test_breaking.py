@@ -84,6 +84,8 @@ def test_commands_run_at_each_stop_and_may_go_on(session):
         assert session.execute(line) == ""
     assert session.execute("run").endswith("holds in lane 2.\n$3 = 2")
     assert session.execute("info b").endswith("\n     print i")
+    session.set_commands(1, ["print nope", "continue"])
+    assert "holds in lane 2.\nThe breakpoint's commands failed:" in session.execute("continue")
 
 
 def test_commands_from_the_command_line():

@@ -155,3 +155,27 @@ def test_debug_stops_at_a_fault_with_the_state_from_before(tmp_path):
         assert "global_store_b32" in session.execute("x/i $pc")
         assert session.execute("print *to@6") == "$1 = {-1, -1, -1, -1, -1, -1}"
         assert session.execute("continue") == session.execute("stepi") == report
+
+
+def test_a_misaligned_atomic_names_its_argument_and_address(tmp_path):
+    source = "kernel void k(global char *p) {\n atomic_inc((global int *)(p + 6));\n}"
+    fault = fault_of(kernel_of(tmp_path, "k.cl", source).launch(ints(4), groups=1, group_size=1))
+    assert (fault.kind, fault.line, fault.argument) == ("misaligned", 2, "p")
+    assert fault.message.startswith("4-byte atomic at a misaligned address, lane 0")
+    assert "lane 0 is at p[6]" in fault.message
+
+
+@pytest.mark.parametrize(
+    ("instruction", "kind", "message"),
+    [
+        ("s_barrier_wait 0xffff", "barrier", "the wave waits at a barrier that can never complete"),
+        ("s_sethalt 1", "trap", "the wave halted itself"),
+    ],
+)
+def test_a_wave_that_can_never_go_on(tmp_path, instruction, kind, message):
+    kernel = kernel_of(tmp_path, "k.s", assembly(f"{instruction}\ns_endpgm"), arch="gfx1201")
+    launch = kernel.launch(groups=1, group_size=64)
+    with launch.debug() as session:
+        for fault in (fault_of(launch), session.resume().fault, session.next().fault):
+            assert (fault.kind, fault.message) == (kind, message)
+            assert (fault.line, fault.instruction) == (6, instruction)

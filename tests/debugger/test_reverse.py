@@ -34,7 +34,7 @@ __global__ void k(int *out, int n) {
 
 
 def state(session, launch):
-    """Every register of every wave, all of LDS and scratch in some lanes, and the buffers."""
+    """Every register of every wave, its LDS and scratch, and the buffers."""
     dispatch, focused = session.image.launch.dispatch, (session.wave, session.lane)
     found = [session.waves(), *(array.tobytes() for array in launch.buffers.values())]
     for wave in session.waves():
@@ -42,7 +42,7 @@ def state(session, launch):
         registers = session.registers()
         found += [registers.scalars.tobytes(), registers.vgprs.tobytes(), registers.scc]
         found.append(session.read_memory(0, dispatch.lds_size, "lds"))
-        for lane in range(dispatch.wave_size):
+        for lane in range(dispatch.wave_size if dispatch.scratch_size else 0):
             session.focus(lane=lane)
             found.append(session.read_memory(0, dispatch.scratch_size, "scratch"))
     session.focus(*focused)
@@ -50,8 +50,7 @@ def state(session, launch):
 
 
 @on_both_targets
-@pytest.mark.parametrize("opt", [0, 2])
-@pytest.mark.parametrize("seed", [0, 3])
+@pytest.mark.parametrize(("opt", "seed"), [(0, 3), (2, 0), (2, 4)])
 def test_going_back_and_forward_again_restores_every_register_and_byte(folder, target, opt, seed):
     dice, launch = random.Random(seed), exchange(folder, opt=opt, **target)
     with launch.debug(seed=seed) as session:

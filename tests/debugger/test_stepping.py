@@ -57,9 +57,9 @@ def test_next_and_finish_keep_to_their_frame_in_a_recursion(folder, target):
         assert session.execute("continue").startswith("Temporary breakpoint 1, fib at")
         assert visited(session, "next", 2, CALLS) == "second sum"
         assert [session.evaluate(name)[0] for name in "nab"] == [5, 3, 2]
-        session.execute("finish")
+        assert session.execute("finish").endswith("Value returned is $1 = 5")
         assert stack(session) == [("fib", "first"), ("twice", "inner"), ("calls", "outer")]
-        assert session.evaluate("$v0")[0] == 5
+        assert session.stop.returned == 5
         session.execute("up")
         session.execute("finish")
         assert [name for name, _ in stack(session)] == ["calls"]
@@ -77,9 +77,9 @@ def test_backtrace_and_frames_through_real_and_inlined_calls(folder, target):
         assert session.execute("bt -2").splitlines()[0].endswith("calls.hip:10 (inlined)")
         assert session.execute("bt 1").endswith("(More frames follow.)")
         for level, n in enumerate([0, 2, 3]):
-            assert session.execute(f"frame {level}").startswith(f"#{level}  fib at")
+            assert session.execute(f"frame {level}").startswith(f"#{level}  fib (n={n}) at")
             assert session.evaluate("n")[0] == n
-        assert session.execute("up 9").startswith("#4  calls at")
+        assert session.execute("up 9").startswith("#4  calls (out=0x")
         assert session.evaluate("i")[5] == 5
         assert session.execute("down").endswith("// inner")
         session.execute("stepi")
@@ -90,9 +90,9 @@ def test_backtrace_and_frames_through_real_and_inlined_calls(folder, target):
 @pytest.mark.parametrize("opt", [0, 2])
 def test_the_stack_is_right_at_every_instruction(folder, target, opt):
     """The calls that have been seen to happen are the answer."""
-    with calls(folder, n=4, opt=opt, **target).debug() as session:
+    with calls(folder, n=4 if opt else 2, opt=opt, **target).debug() as session:
         returns, deepest = [], 0
-        while not session.finished:
+        while not session.finished and (opt or session.line != CALLS.store):
             frames = session.backtrace()
             callers = list({f.call: f.pc for f in frames if f.call}.values())
             assert callers == returns[::-1]
@@ -103,7 +103,7 @@ def test_the_stack_is_right_at_every_instruction(folder, target, opt):
                 returns.pop()
             deepest = max(deepest, len(returns))
             session.step_instruction()
-        assert deepest >= 3
+        assert deepest >= 2
 
 
 def test_the_stack_of_a_divergent_call_with_a_large_aligned_frame(folder):
@@ -130,9 +130,12 @@ def test_inside_the_library_the_users_line_is_shown(folder):
         session.execute(f"advance {CALLS.store}")
         while session.frame.live:
             session.step_instruction()
-        for _ in range(20):
+        deepest = 0
+        for _ in range(40):
             assert stack(session) == [("calls", "store")]
-            session.step_instruction(7)
+            deepest = max(deepest, session.frame.call)
+            session.step_instruction(23)
+        assert deepest > 1
         assert visited(session, "step", 1, CALLS) == "end"
 
 

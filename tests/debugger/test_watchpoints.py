@@ -104,12 +104,12 @@ def test_a_local_is_watched_until_its_own_call_is_left(folder, reverse):
 def test_registers_are_watched_in_their_wave():
     kernel = wavedbg.load(EXAMPLES / "squares.s").kernel()
     with kernel.launch(np.zeros(64, np.uint32), groups=1, group_size=64).debug() as session:
-        session.execute("wave 1\nwatch $v1 if $v1 > 1600\nrwatch $v1\nwatch $s2")
+        session.execute("wave 1\nwatch $v1 if $v1 > 1600\nrwatch $v1\nwatch $s3")
         first, written, read = changes(session)
         assert (first.watchpoint, first.lane, first.site.line) == (3, None, 9)
         assert (written.wave, written.lane, written.new, written.site.line) == (1, 9, 41 * 41, 11)
         assert (read.watchpoint, read.access, read.site.line) == (2, "read", 14)
-        session.execute("watch $v1")
+        session.execute("rsi\nwatch $v1")
         (undone,) = changes(session, reverse=True)
         assert (undone.old, undone.site.line) == (0, 11)
 
@@ -139,6 +139,18 @@ def test_a_watch_ends_a_step_and_a_breakpoint_just_after_it_is_reported_once(fol
         session.execute("watch out[0]")
         session.resume()
         after = session.pc
+        assert session.step_instruction(reverse=True).changes[0].new == 3
         session.execute(f"break *{after}\nstarti")
         assert session.next(100).reason == "watchpoint"
         assert [session.resume().position.wave for _ in range(2)] == [0, 1]
+
+
+def test_a_bit_field_is_watched_apart_from_its_neighbours(folder):
+    source = """\
+struct Flags { unsigned low : 3, high : 4; };
+__global__ void k(Flags *p) { p->low = 5; p->high = 9; p->low = 1; }
+"""
+    kernel = kernel_of(folder, "bits.hip", source, opt=0)
+    with kernel.launch("zeros:u32:1", groups=1, group_size=1).debug() as session:
+        session.execute("watch p->low")
+        assert [(change.old, change.new) for change in changes(session)] == [(0, 5), (5, 1)]

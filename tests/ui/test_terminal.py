@@ -96,3 +96,41 @@ def test_a_long_run_shows_progress_and_ends_cleanly_on_ctrl_c(spawn, runaway):
     child.sendintr()
     child.expect(r"Interrupted in spin at \S*spin.cl:3")
     assert exit_status(child) == 130
+
+
+def test_breakpoint_commands_watching_and_going_back(spawn):
+    child = spawn("debug", EXAMPLES / "saxpy.toml")
+    enter(child, "break 7 if i == 70", "Breakpoint 1 at")
+    enter(child, "commands", "commands")
+    child.expect(READY)
+    child.expect_exact(">")
+    child.send("print i\r")
+    enter(child, "end", "end")
+    enter(child, "c", "$1 = 70")
+    enter(child, "rn", "saxpy.cl:6, workgroup (1,0,0), wave 2")
+    enter(child, "", "saxpy.cl:5, workgroup (1,0,0), wave 2")
+    enter(child, "delete", "delete")
+    enter(child, "watch y[201]", "Watchpoint 2: y[201]")
+    enter(child, "c", "Written by lane 9 (work-item 201) of wave 6")
+    enter(child, "quit", "quit")
+    assert exit_status(child) == 0
+
+
+def test_ctrl_c_ends_steps_reverse_runs_and_commands_that_go_on(spawn, runaway):
+    child = spawn("debug", *runaway)
+    enter(child, "next 5", "Ctrl-C interrupts")
+    child.sendintr()
+    child.expect_exact("Interrupted in spin")
+    enter(child, "rwatch *flag", "Watchpoint 1")
+    enter(child, "ignore 1 1000000000", "Will ignore")
+    enter(child, "rc", "Ctrl-C interrupts")
+    child.sendintr()
+    child.expect_exact("Interrupted in spin")
+    for line in ("ignore 1 0", "commands", "continue", "end"):
+        enter(child, line, line)
+    enter(child, "continue", "Value = 0")
+    child.expect_exact("Value = 0")
+    child.sendintr()
+    enter(child, "print 6 * 7", "$1 = 42")
+    enter(child, "quit", "quit")
+    assert exit_status(child) == 0

@@ -8,14 +8,19 @@ from wavedbg.api.program import Kernel, Program, load
 from wavedbg.api.request import Request
 from wavedbg.api.session import Session
 from wavedbg.api.words import disassemble
+from wavedbg.debugger.breakpoints import Breakpoint
 from wavedbg.debugger.inspection import Display, Reading
 from wavedbg.debugger.lanes import LaneRun
 from wavedbg.debugger.matrices import Matrix
 from wavedbg.debugger.origin.results import Origin, OriginOperand, OriginStep
-from wavedbg.debugger.stops import Fault, Position, Stop
+from wavedbg.debugger.stack import StackFrame
+from wavedbg.debugger.stops import Change, Fault, Position, Stop
+from wavedbg.debugger.watchpoints import Watchpoint
 
 __all__ = [
     "Argument",
+    "Breakpoint",
+    "Change",
     "Comparison",
     "Display",
     "Fault",
@@ -32,7 +37,9 @@ __all__ = [
     "Reading",
     "Request",
     "Session",
+    "StackFrame",
     "Stop",
+    "Watchpoint",
     "diff",
     "disassemble",
     "expand",

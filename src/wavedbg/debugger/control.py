@@ -53,6 +53,10 @@ class Control(ABC):
     def finished(self) -> bool:
         return self._stop is not None and self._stop.reason is Reason.FINISHED
 
+    @property
+    def can_reverse(self) -> bool:
+        return self._execution.history is not None
+
     def resume(self, *, reverse: bool = False) -> Stop:
         """Run until a breakpoint, a watchpoint, a fault, Ctrl-C or the end."""
         return self._perform(self._runner.resume, reverse)
@@ -258,6 +262,7 @@ class Control(ABC):
             steps = count
             if self.finished:
                 self._runner.undo_last()
+                self._stop = Stop(Reason.STEP, self.position)
                 steps -= by_instruction
             wave, lane = self._focused().id, self.lane
             parts = self.image, self._execution, self._lines, self._focus, self._runner
@@ -277,7 +282,7 @@ class Control(ABC):
         return (f"Lane {before} is inactive here, so lane {self.lane} has the focus.",)
 
     def _perform(self, motion: Callable[[], Stop], reverse: bool) -> Stop:
-        if reverse and self._execution.history is None:
+        if reverse and not self.can_reverse:
             raise InputError("this device keeps no history, so it cannot go backward")
         if self.finished and not reverse:
             raise InputError("the kernel has finished; 'run' starts it again")

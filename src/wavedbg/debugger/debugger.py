@@ -1,12 +1,28 @@
 """One launch under control: the typed methods behind every command and front end."""
 
+from dataclasses import replace
+
 from wavedbg.debugger.listing import Listed
 from wavedbg.debugger.origin.methods import Origins
+from wavedbg.debugger.results import result
 from wavedbg.debugger.scope import Scope
+from wavedbg.debugger.stops import Reason, Stop
 from wavedbg.errors import InputError
 
 
 class Debugger(Origins):
+    def finish(self, *, reverse: bool = False) -> Stop:
+        """Run until the selected frame has returned, or back to where it was called."""
+        frame = self.frame
+        stop = super().finish(reverse=reverse)
+        if stop.reason is Reason.STEP and not reverse and (datum := result(self._scope(), frame)):
+            self._memory.history.append(datum)
+            shown = f"Value returned is ${len(self._memory.history)} = {self.read('$').text}"
+            self._stop = replace(
+                stop, returned=datum.to_numpy()[()], remarks=(*stop.remarks, shown)
+            )
+        return self.stop
+
     def source(self, file: str) -> list[str]:
         """The lines of a source file, which may be named by the end of its path."""
         path = self.image.code.debug.find_file(file)

@@ -104,7 +104,16 @@ class Lines:
     def _statements(self, function: Symbol) -> Iterator[int]:
         rows = self._image.code.debug.rows(function)
         first = next((index for index, row in enumerate(rows) if row.ends_prologue), 0)
-        return (row.address for row in rows[first:] if row.is_statement and row.location)
+        statements = [row for row in rows[first:] if row.is_statement and row.location]
+        lines = [row.location[:2] for row in statements if row.location]
+        code, seen = self._image.decoded(function), set()
+        for index, (row, line) in enumerate(zip(statements, lines, strict=True)):
+            # Even at -O0, a line's scalar result may be copied again in the middle of a later line.
+            is_echo = line in seen and lines[index - 1 : index] == lines[index + 1 : index + 2]
+            work = (code[at] for at in range(row.address, row.end, 4) if at in code)
+            if not (is_echo and all(map(_is_plain_scalar, work))):
+                yield row.address
+            seen.add(line)
 
     def _find_predecessors(self, function: Symbol) -> dict[int, set[Chain]]:
         graph, base = self._image.code.flow.graph(function), self._image.base

@@ -2,6 +2,7 @@
 
 The compilers give no unwind information, so this follows the few instructions that move a return
 address or a stack pointer: copies and sums of SGPRs, and spills to VGPR lanes and to scratch.
+A call spoils nothing here, since the compiler may know which registers its callee leaves alone.
 """
 
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ from wavedbg.program.flow import Graph
 RETURN_ADDRESS = (30, 31)
 STACK_POINTER = 32
 FRAME_POINTER = 33
-_PRESERVED_SGPRS = range(30, 56)  # as many of them as may hold the others
+FOLLOWED_SGPRS = range(30, 56)  # those that a function may save and restore
 _FIRST_PRESERVED_VGPR = 40
 
 CALLS = ("s_swappc_b64", "s_call_b64")
@@ -62,7 +63,7 @@ class Prologue:
     def __init__(self, code: Mapping[int, Instruction], graph: Graph, wave_size: int) -> None:
         self._code = code
         self._wave_size = wave_size
-        self._facts: dict[int, Facts] = {graph.entry: {n: Sum(n) for n in _PRESERVED_SGPRS}}
+        self._facts: dict[int, Facts] = {graph.entry: {n: Sum(n) for n in FOLLOWED_SGPRS}}
         self._spread(graph)
         self.saves = self._find_saves()
 
@@ -88,14 +89,11 @@ class Prologue:
         sgprs = {number for kind, number in written if kind is Kind.SCALAR}
         holders: set[int | Sum] = {number for kind, number in written if kind is Kind.VECTOR}
         lane = None
-        if instruction.name in CALLS:
-            holders.update(range(_FIRST_PRESERVED_VGPR))
-            sgprs.update(range(_PRESERVED_SGPRS.start))
-        elif instruction.name == "v_writelane_b32":
+        if instruction.name == "v_writelane_b32":
             lane, holders = _lane(instruction, "dst"), set()
         elif instruction.name == "scratch_store_b32" and (slot := _slot(instruction, facts)):
             holders.add(slot)
-        if FRAME_POINTER in sgprs and instruction.name == "s_and_b32":
+        if FRAME_POINTER in sgprs and instruction.name.startswith("s_and_"):
             made = {FRAME_POINTER: Sum(Base.ALIGNED)}
         lost = {
             home

@@ -64,7 +64,8 @@ class Runner:
         return on_ctrl_c(self.interrupt)
 
     def restart(self) -> None:
-        self._execution.restart()
+        with on_ctrl_c(lambda: None):  # it is quick, and half of it would be no state at all
+            self._execution.restart()
         self._output.forget()
         self._trapped = None
 
@@ -81,6 +82,8 @@ class Runner:
                 stop = early.stop
             output = self._output.take(finished=stop.reason is Reason.FINISHED)
         passed = {number: tuple(waves) for number, waves in self._passed.items()}
+        if self._interrupted:  # too late to change the stop, but its commands might go on
+            stop = replace(stop, commands=())
         return replace(stop, output=output, passed=passed, backward=backward)
 
     def resume(self) -> NoReturn:
@@ -93,18 +96,14 @@ class Runner:
         """Take a wave to a stop, or given none, by one instruction. Others' hits are passed."""
 
         def run() -> Event:
-            if self._backward:
-                history = self._history
-                return (
-                    history.step_backward(wave) if stops is None else history.retreat(wave, stops)
-                )
-            execution = self._execution
-            return execution.step(wave) if stops is None else execution.advance(wave, stops)
+            if self._pass_debugtrap() == wave:
+                return target.Stepped(wave)
+            if stops is None:
+                return self._undo(wave) if self._backward else self._execution.step(wave)
+            move = self._history.retreat if self._backward else self._execution.advance
+            return move(wave, stops)
 
-        def run_or_skip() -> Event:
-            return target.Stepped(wave) if self._pass_debugtrap() == wave else run()
-
-        while (found := self._run(run_or_skip, {wave})).id != wave or not self._is_at(found, stops):
+        while (found := self._run(run, {wave})).id != wave or not self._is_at(found, stops):
             pass
 
     def undo_last(self) -> None:
@@ -120,6 +119,15 @@ class Runner:
         run = self._history.resume_backward if self._backward else self._execution.resume
         while not arrived(self._run(run, heeded=set())):
             pass
+
+    def _undo(self, wave: int) -> Event:
+        event = self._history.step_backward(wave)
+        if self._watches and isinstance(event, target.Stepped):
+            with self._history.excursion():
+                touches = self._history.observe(self._watches)
+            if touches:
+                return target.WatchHit(wave, self._execution.wave(wave).pc, touches)
+        return event
 
     def _arm(self, wanted: Places | None = None) -> None:
         """Going back to places that are `wanted`, nothing else counts."""
@@ -164,8 +172,8 @@ class Runner:
             case target.Interrupted(wave):
                 self._stop_anywhere(Reason.INTERRUPT, wave)
             case target.HistoryStart(wave):
-                whose = f"wave {wave}'s" if heeded else "the kernel's"
-                self._stop_anywhere(Reason.HISTORY_START, wave, f"This is {whose} start.")
+                who = f"Wave {wave}" if heeded else "The kernel"
+                self._stop_anywhere(Reason.HISTORY_START, wave, f"{who} has no earlier history.")
             case target.WaveFault():
                 self._stop_at_fault(event)
         arrived = self._execution.wave(event.wave)

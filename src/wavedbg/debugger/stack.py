@@ -28,6 +28,14 @@ class StackFrame:
         return self.site.function
 
     @property
+    def file(self) -> str | None:
+        return self.site.file
+
+    @property
+    def line(self) -> int | None:
+        return self.site.line
+
+    @property
     def live(self) -> bool:
         """Whether the wave's registers are this frame's."""
         return self.call == 0

@@ -64,13 +64,14 @@ class Stepper:
             if mid_line and self._is_at(own):
                 return self._show(origin, into)
             callees = self._stops_in_callees(calls[0]) if into else {}
-            self._move(self._with_lanes({**callees, **own}) | self._way_out(calls))
+            way_out = self._way_out(calls)
+            self._move(self._with_lanes({**callees, **own}) | way_out)
             now = len(self._calls())
-            if now < depth:
+            if now < depth and self._pc() in way_out:
                 depth, origin, mid_line = now, self._lines.chain(calls[1].address), True
             elif (now > depth or not self._is_in(calls[0])) and self._is_at(callees):
                 return self._show((), into)
-            elif now == depth and self._is_at(own):
+            elif now <= depth and self._is_at(own):
                 return self._show(origin, into)
             else:
                 mid_line = self._leave_to(depth)

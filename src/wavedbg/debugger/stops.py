@@ -109,6 +109,14 @@ class Change:
     texts: tuple[str, str] = field(repr=False)  # of `old` and `new`
     work_item: str = field(repr=False)
 
+    @property
+    def file(self) -> str | None:
+        return self.site.file
+
+    @property
+    def line(self) -> int | None:
+        return self.site.line
+
     def lines(self, *, backward: bool) -> Iterator[str]:
         old, new = self.texts
         yield f"Watchpoint {self.watchpoint}: {self.expression}"
@@ -133,6 +141,7 @@ class Stop:
     changes: tuple[Change, ...] = ()
     # The waves that hit each breakpoint while another was being stepped, and did not stop.
     passed: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    returned: Any = None  # after `finish`, the function's result in the focused lane, if known
     output: str = ""  # what the kernel has printed since the stop before
     note: str = ""  # goes before the place
     remarks: tuple[str, ...] = ()  # go after it

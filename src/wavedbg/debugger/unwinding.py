@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wavedbg.debugger.image import Image
 from wavedbg.debugger.prologues import (
+    FOLLOWED_SGPRS,
     FRAME_POINTER,
     RETURN_ADDRESS,
     STACK_POINTER,
@@ -101,6 +102,7 @@ class _Activation:
 
     def on_entry(self) -> _State:
         sgprs = defaultdict(list)
+        sgprs.update({n: [*v] for n, v in self._state.sgprs.items() if n not in FOLLOWED_SGPRS})
         for number in (STACK_POINTER, FRAME_POINTER):
             if known := self._resolve(Sum(number)):
                 sgprs[number].append(known.offset)

@@ -34,8 +34,11 @@ class Interpreter:
         command, arguments = find(line)
         repeats = {Repeat.AGAIN: line, Repeat.ONWARD: command.name}
         self._on_empty_line = line if arguments == "-" else repeats.get(command.repeat, "")
-        while self.context.due and not self.context.quit:
-            yield self._run(self.context.due.pop(0))
+        try:
+            while self.context.due and not self.context.quit:
+                yield self._run(self.context.due.pop(0))
+        except InputError as error:  # raising it would lose the text of the stop
+            yield printable(f"The breakpoint's commands failed: {error}")
 
     def _run(self, line: str) -> str:
         command, arguments = find(line)

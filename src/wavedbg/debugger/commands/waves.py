@@ -125,7 +125,8 @@ def _go(context: Context, which: int, index: int | None, reverse: bool, way_back
     if reverse or not debugger.has_started(which):
         return report(context, debugger.visit(which, index, reverse=reverse))
     if all(each.id != which for each in debugger.waves()):
-        raise InputError(f"wave {which} has ended; '{way_back}' goes back to its start")
+        offer = f"; '{way_back}' goes back to its start" if debugger.can_reverse else ""
+        raise InputError(f"wave {which} has ended{offer}")
     debugger.focus(which, index)
     context.listed = None
     return _whereabouts(context)

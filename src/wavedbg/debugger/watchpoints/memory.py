@@ -30,7 +30,7 @@ class MemoryWatchpoint(Watchpoint):
         for edge in (address, address + size - 1):
             scope.read(space, edge, 1, scope.lane)
         super().__init__(scope, expression, on, scope.image.label(space, address))
-        self._type = value.type
+        self._type, self._bits = value.type, value.term.bits
         self._watch = Watch(space, address, size, ACCESSES[on])
         if space is Space.LDS:
             waves = WorkItems(scope.image.launch).waves_of_group(scope.require_wave())
@@ -63,13 +63,19 @@ class MemoryWatchpoint(Watchpoint):
         if chosen.access is Access.WRITE:  # of stores to one place, the last lane's stays
             chosen = [touch for touch in telling if touch.address == chosen.address][-1]
         name, kind, address = self._element(chosen.address)
+        size = self._watch.size if self._bits else kind.size
         now = self._scope.execution.read(
-            self._watch.space, address, kind.size, wave.id, chosen.lane or 0
+            self._watch.space, address, size, wave.id, chosen.lane or 0
         )
         old = _patched(now, address, ((each, each.old) for each in reversed(touches)))
         new = _patched(now, address, ((each, each.new) for each in touches))
+        values = [Datum(kind, data) for data in (old, new)]
+        if self._bits:
+            values = [datum.bit_field(kind, self._bits) for datum in values]
+            if self.on == "write" and values[0] == values[1]:
+                return None
         lanes = [touch.lane for touch in (chosen, *telling) if touch.lane is not None]
-        use = Use(event.pc, wave.id, chosen.access, lanes, Datum(kind, old), Datum(kind, new))
+        use = Use(event.pc, wave.id, chosen.access, lanes, values[0], values[1])
         return Sighting(self._describe(use, name), verdict.failure)
 
     def _confine_to_lane(self, wave: int, lane: int) -> None:

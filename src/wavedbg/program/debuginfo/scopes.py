@@ -75,7 +75,7 @@ class _Reader:
         self.namespace(die, self._found.statics.setdefault(symbol, Namespace()), "", symbol)
         if ranges := address_ranges(die):
             line, base = inherited(die, "decl_line", 0), self._recipe(value(die, "frame_base", []))
-            block = Block(ranges, symbol, line, base, is_optimised(die))
+            block = Block(ranges, symbol, line, base, is_optimised(die), self._types.type_of(die))
             self._found.functions.append(self._fill(block, die, symbol))
 
     def _fill(self, block: Block, parent: Die, function: str) -> Block:

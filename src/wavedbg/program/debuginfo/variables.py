@@ -51,6 +51,7 @@ class Block:
     line: int = 0  # where a function is declared
     frame_base: Recipe = ()  # stated for whole functions only
     optimised: bool = False  # likewise
+    result: DataType | None = None  # likewise
     variables: list[Variable] = field(default_factory=list)
     children: list["Block"] = field(default_factory=list)
 
