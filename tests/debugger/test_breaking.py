@@ -126,7 +126,8 @@ def test_waves_are_folded_and_counted_in_a_large_grid(folder):
         assert counts == "8 waves running, 50000 finished, 49992 not yet started."
         assert len(session.execute("info waves 50004-50005").splitlines()) == 3
         assert "No running wave matches." in session.execute("info waves barrier")
-        assert "50000-50002" in session.execute("info waves group 6250")
+        for matching in ("group 6250", "line 1", "ready"):
+            assert "50000-50002" in session.execute(f"info waves {matching}")
 
 
 def test_focus_by_work_item_in_two_dimensions(folder):

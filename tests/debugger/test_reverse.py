@@ -170,3 +170,23 @@ def test_a_debug_trap_stops_each_wave_and_is_no_fault(folder):
     assert "trap.cl:3, workgroup (0,0,0), wave 0" in result.out
     assert "$1 = 64" in result.out
     assert "$2 = 64" in result.out
+
+
+def test_a_line_that_begins_with_an_inlined_call_is_shown_before_it_both_ways(folder):
+    source = """\
+__device__ __forceinline__ void put(volatile int *p) {
+    *p = 1;                 // put
+}
+__global__ void k(volatile int *p, volatile int *q) {
+    *q = 2;                 // before
+    put(p);                 // call
+    *q = 3;                 // after
+}
+"""
+    kernel, lines = kernel_of(folder, "inlined.hip", source, opt=2), stepping.Lines(source)
+    with kernel.launch("zeros:i32:1", "zeros:i32:1", groups=1, group_size=1).debug() as session:
+        session.execute(f"tbreak {lines.call}\ncontinue")
+        start = session.pc
+        assert (session.line, len(session.backtrace())) == (lines.call, 1)
+        assert (visited(session, "step", 1, lines), session.pc) == ("put", start)
+        assert (visited(session, "rs", 1, lines), session.pc) == ("call", start)

@@ -154,3 +154,12 @@ __global__ void k(Flags *p) { p->low = 5; p->high = 9; p->low = 1; }
     with kernel.launch("zeros:u32:1", groups=1, group_size=1).debug() as session:
         session.execute("watch p->low")
         assert [(change.old, change.new) for change in changes(session)] == [(0, 5), (5, 1)]
+
+
+@on_both_targets
+def test_exec_is_watched_even_as_it_empties(folder, target):
+    with branches(folder, **target).debug() as session:
+        session.execute(f"advance {BRANCHES.never}\nwatch $exec")
+        digits = target["wave_size"] // 4
+        expected = f"Old value = 0x{'f' * digits}\nNew value = 0x{'0' * digits}\nWritten by wave 0"
+        assert expected in session.execute("continue")

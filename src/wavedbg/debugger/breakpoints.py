@@ -28,6 +28,9 @@ class Breakpoint(Trigger):
             first = self.addresses[0]
             check_printf(scope.image, message, first, self._depth(first), scope.memory)
 
+    def __repr__(self) -> str:
+        return f"<Breakpoint {self.number} in {self.site}>"
+
     def set_condition(self, condition: str | None) -> None:
         self._conditions = {} if condition is None else self._compile(condition)
         self.condition = condition

@@ -49,7 +49,7 @@ class Stepper:
 
     def line(self, *, into: bool, shunned: Collection[int] = ()) -> None:
         """To the next line that has an active lane, passing any that is among `shunned`."""
-        if into and not self._backward and self._focus.enter_inlined():
+        if self._leave_inlined() if self._backward else into and self._focus.enter_inlined():
             return None
         frame = self._focus.frames()[0]
         if frame.site.line is None:
@@ -114,6 +114,16 @@ class Stepper:
                 break
         self._focus.move(self._wave)
         self._focus.show_line(located.site)
+
+    def _leave_inlined(self) -> bool:
+        """Going backward, an inlined call that begins its line is left without moving."""
+        frame, *outer = self._focus.frames()
+        function = self._image.function_at(frame.pc)
+        if not (frame.inlined and frame.live and outer and function):
+            return False
+        if begins_line := frame.pc in self._lines.starts(function, self._origin(outer[0])):
+            self._focus.show_depth(outer[0].depth)
+        return begins_line
 
     def _origin(self, frame: StackFrame) -> Chain:
         """Empty in a prologue, from which every line is new."""

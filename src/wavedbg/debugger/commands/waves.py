@@ -60,7 +60,9 @@ def _filter(debugger: Debugger, text: str) -> Callable[[Wave], bool]:
         return lambda wave: wave.group == group
     if word == "line":
         line = number(rest.strip(), "a line number")
-        return lambda wave: debugger.site_of(wave).line == line
+        examples = {wave.pc: wave for wave in debugger.waves()}
+        places = {pc for pc, wave in examples.items() if debugger.site_of(wave).line == line}
+        return lambda wave: wave.pc in places
     if span := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text):
         return lambda wave: int(span[1]) <= wave.id <= int(span[2] or span[1])
     raise InputError("info waves takes N, FIRST-LAST, ready, barrier, line N or group X[,Y[,Z]]")

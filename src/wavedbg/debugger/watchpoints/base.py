@@ -1,5 +1,6 @@
 """What all watchpoints do: describe what they saw, and end with what they watch."""
 
+import functools
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 from wavedbg.debugger.expressions.values import Datum
 from wavedbg.debugger.formats import format_value
+from wavedbg.debugger.registers import natural_format
 from wavedbg.debugger.scope import Scope
 from wavedbg.debugger.stack import backtrace
 from wavedbg.debugger.stops import Change
@@ -51,6 +53,9 @@ class Watchpoint(Trigger):
         self.expression, self.on, self.place = expression, on, place
         self._scope = scope
         self._lifetime: _Lifetime | None = None
+
+    def __repr__(self) -> str:
+        return f"<Watchpoint {self.number} on {self.expression}>"
 
     @property
     def is_local(self) -> bool:
@@ -114,6 +119,8 @@ class Watchpoint(Trigger):
             )
         lane = next(iter(use.lanes), None)
         item = None if lane is None else items.id_of(use.wave, lane)
+        letter = natural_format(expression[1:]) if expression.startswith("$") else None
+        show = functools.partial(format_value, letter=letter, label=image.label)
         return Change(
             watchpoint=self.number,
             expression=expression,
@@ -124,10 +131,7 @@ class Watchpoint(Trigger):
             lane=lane,
             lanes=tuple(sorted(set(use.lanes))),
             site=site,
-            texts=(
-                format_value(use.old, None, image.label),
-                format_value(use.new, None, image.label),
-            ),
+            texts=(show(use.old), show(use.new)),
             work_item=items.name(item) if item else "none",
         )
 

@@ -135,7 +135,10 @@ class RegisterWatchpoint(Watchpoint):
             return None
 
     def _sample(self, wave: Wave) -> _Sample:
-        active, scope = lanes_in(wave.exec), self._scope_at(wave.pc) or replace(self._scope)
+        active, scope = (
+            lanes_in(wave.exec),
+            self._scope_at(wave.pc) or replace(self._scope),
+        )  # afresh
         lanes = list(range(scope.image.wave_size))
         if self._is_variable:
             is_own = scope.lane in active and len(self._calls(wave.id)) == self._depth
