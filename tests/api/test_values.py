@@ -23,6 +23,11 @@ def parse(tmp_path):
         ("0x1e", 30),
         ("1e+3", 1000.0),
         ("-inf", -float("inf")),
+        ("2.5f", 2.5),
+        ("1e-3F", 0.001),
+        ("64u", 64),
+        ("0x1fULL", 31),
+        ("0x1f", 31),
         ("true", True),
         ("null", None),
         ("1, 2.5", [1, 2.5]),
@@ -90,7 +95,7 @@ def test_raw_files(parse, tmp_path):
         ("zeros:f32:-4", "'-4' is not a size"),
         ("zeros:f32:4x", "'' is not a size"),
         ("random:f32:100000x100000x100000", "the limit is 32 GiB"),
-        ("zeros:f32:0x" + "9" * 30, "cannot make"),
+        ("zeros:f32:1x0x" + "9" * 30, "cannot make"),
         ("u8:256", "not a value of type u8"),
         ("i32:1.5", "not a value of type i32"),
         ("f16:70000", "too large for f16"),
@@ -113,3 +118,8 @@ def test_a_cut_or_pickled_npy_file_is_refused(parse, tmp_path):
     for name in ("pickled", "cut0", "cut5", "cut40", "cut200"):
         with pytest.raises(InputError, match="cut short, or is not"):
             parse(f"{name}.npy")
+
+
+@pytest.mark.parametrize(("size", "shape"), [("0x40", (64,)), ("10x40", (10, 40))])
+def test_a_size_in_hexadecimal_is_not_a_shape(parse, size, shape):
+    assert parse(f"zeros:u8:{size}").shape == shape

@@ -1,5 +1,6 @@
 """Finding and using ROCm's device libraries and libclc."""
 
+import math
 import shutil
 
 import numpy as np
@@ -80,15 +81,38 @@ def test_an_unusable_library_is_passed_over(tmp_path, search, flaw):
 def test_the_headers_make_up_for_a_function_that_a_library_lacks(tmp_path, search):
     sparse = """
         unsigned long __attribute__((overloadable)) get_global_id(unsigned axis) { return 0; }
-        float __attribute__((overloadable)) sin(float x) { return x; }"""
+        float __attribute__((overloadable)) sin(float x) { return x; }
+        float __attribute__((overloadable)) length(float x) { return x; }"""
     library = write(tmp_path, "lib/clc/amdgcn-amd-amdhsa.bc", "")
     flags = ("--target=amdgcn-amd-amdhsa", "-nogpulib", "-cl-no-stdinc", "-c", "-emit-llvm")
     run_tool("clang-22", *flags, write(tmp_path, "sparse.cl", sparse), "-o", library)
     search.setenv("CONDA_PREFIX", str(tmp_path))
-    enough = "kernel void k(global float *x) { *x = sin(*x); }"
+    enough = "kernel void k(global float *x) { *x = length(*x); }"
     assert load_source(tmp_path, "a.cl", enough).compiler.endswith(str(library.parent))
-    more = enough.replace("sin", "cos")
+    more = enough.replace("length", "normalize")
     assert "wavedbg's device headers" in load_source(tmp_path, "a.cl", more).compiler
+
+
+def test_libclc_does_not_spoil_results(tmp_path, search):
+    source = """kernel void k(global float *x, global long *n) {
+        x[0] = clamp(exp(x[0]), 0.f, 1.f), x[1] = tgamma(x[1]);
+        *n = mad_sat(2l, -48l, *n); }"""
+    program = load_source(tmp_path, "a.cl", source)
+    assert program.compiler.endswith(f"libclc in {LIBCLC}")
+    x, n = np.float32([-89.5, -35.5]), np.int64([1 - 2**63])
+    run(program.kernel(), x, n)
+    np.testing.assert_allclose(x, [math.exp(-89.5), math.gamma(-35.5)], rtol=1e-3)
+    assert n[0] == -(2**63)
+
+
+def test_the_headers_take_over_when_a_library_does_not_compile(tmp_path, search):
+    search.setenv("ROCM_PATH", str(ROCM))
+    source = "kernel void k(global int *x) { x[get_global_id(0)] = sub_group_reduce_add(2); }"
+    program = load_source(tmp_path, "a.cl", source, opt=0, flags=["-cl-std=CL2.0"])
+    assert "wavedbg's device headers, having failed with ROCm's" in program.compiler
+    out = np.zeros(32, np.int32)
+    run(program.kernel(), out, group_size=32)
+    assert set(out) == {64}
 
 
 @pytest.mark.parametrize("libraries_used", ["builtin", ROCM])

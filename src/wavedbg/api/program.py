@@ -21,7 +21,8 @@ _Path = str | os.PathLike[str]
 
 
 class Kernel:
-    def __init__(self, compiled: program.Kernel) -> None:
+    def __init__(self, compiled: program.Kernel, loaded: program.Program) -> None:
+        self._loaded = loaded
         self.compiled = compiled
         self.name = compiled.name
         self.arch = str(compiled.code.arch)
@@ -58,7 +59,13 @@ class Kernel:
         """An argument is an array, a number, None, a dict for a struct, or a VALUE string."""
         given = [Argument(None, value) for value in arguments]
         given += [Argument(name, value) for name, value in named.items()]
-        return Launch(self.compiled, [given], groups, group_size, lds, device, global_offset)
+        compiled = self.compiled_for(group_size)
+        return Launch(compiled, [given], groups, group_size, lds, device, global_offset)
+
+    def compiled_for(self, group_size: Shape | None) -> program.Kernel:
+        if group_size is None:
+            return self.compiled
+        return self._loaded.for_group_size(self.compiled, group_size)
 
 
 class Program:
@@ -75,19 +82,23 @@ class Program:
     def __getitem__(self, name: str) -> Kernel:
         return self.kernel(name)
 
+    def __contains__(self, item: object) -> bool:
+        """Whether a name fits a kernel that is already built."""
+        return bool(self._loaded.named(item)) if isinstance(item, str) else item in self.kernels
+
     def __iter__(self) -> Iterator[Kernel]:
         return iter(self.kernels)
 
     @cached_property
     def kernels(self) -> list[Kernel]:
-        return [Kernel(kernel) for kernel in self._loaded.kernels]
+        return [Kernel(kernel, self._loaded) for kernel in self._loaded.kernels]
 
     def kernel(self, name: str | None = None) -> Kernel:
         """By plain, demangled or template name. With one kernel, no name is needed."""
         kernel = self._loaded.kernel(name)
         if (wanted := self._loaded.options.wave_size) not in (None, kernel.wave_size):
             raise InputError(f"{kernel.name} is built for wave{kernel.wave_size}, not wave{wanted}")
-        return Kernel(kernel)
+        return Kernel(kernel, self._loaded)
 
     def listing(self, kernel: str | None = None) -> Iterator[inspection.Block]:
         """All of the code, or only one kernel with what it calls."""
@@ -113,8 +124,10 @@ def load(
     file = Path(path)
     if file.suffix.lower() in _SHADERS:
         raise InputError(f"{file}: GLSL and SPIR-V shaders are not supported")
+    if file.suffix.lower() == ".toml":
+        raise InputError(f"{file} is a launch file; load the file that it names")
     if isinstance(defines, Mapping):
-        defines = [name if value is None else f"{name}={value}" for name, value in defines.items()]
+        defines = [_definition(name, value) for name, value in defines.items()]
     options = program.Options(
         arch=None if arch is None else parse_arch(arch),
         opt=opt,
@@ -124,6 +137,11 @@ def load(
         flags=_words(flags),
     )
     return Program(program.load(file, options))
+
+
+def _definition(name: str, value: object) -> str:
+    """To the preprocessor, `True` would be an unknown name, and so false."""
+    return name if value is None else f"{name}={int(value) if isinstance(value, bool) else value}"
 
 
 def _words(items: Iterable[_Path]) -> tuple[str, ...]:

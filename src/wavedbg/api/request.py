@@ -55,6 +55,5 @@ class Request:
         if self.groups is None:
             raise InputError("the number of workgroups is missing; give --groups X[,Y[,Z]]")
         device = DEFAULT_DEVICE if self.device is None else self.device
-        return Launch(
-            kernel.compiled, self.arguments, self.groups, self.group_size, self.lds or 0, device
-        )
+        compiled = kernel.compiled_for(self.group_size)
+        return Launch(compiled, self.arguments, self.groups, self.group_size, self.lds or 0, device)

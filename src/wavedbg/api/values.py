@@ -13,7 +13,9 @@ from wavedbg.program import Local, Offset, datatypes, files, limits
 
 _WORDS = {"null": None, "true": True, "false": False}
 _POINTER = re.compile(r"(\w+(?:\.\w+)*)\+(\w+)")
-_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
+_ENUMERATOR = re.compile(r"(?:\w+::)*([^\W\d]\w*)")
+_C_SUFFIX = re.compile(r"(-?(?:\d+|0x[\da-f]+))(?:ul{0,2}|ll?)|(-?\d*[\d.][\d.e+-]*)f", re.I)
+_TIMES = re.compile(r"(?<!^0)x")  # in a shape, but not in 0x400
 _FORMS = "a number, f16:1.5, null, FILE.npy, raw:FILE, NAME+BYTES, zeros:f32:1024 or local:BYTES"
 
 
@@ -54,12 +56,14 @@ def _plain(text: str, kind: datatypes.DataType | None) -> object:
         return number
     if pointer := _POINTER.fullmatch(text):
         return Offset(pointer[1], _size(pointer[2]))
-    if _NAME.fullmatch(text) and isinstance(kind, datatypes.Number):
-        return text  # an enumerator, if anything
+    if (name := _ENUMERATOR.fullmatch(text)) and isinstance(kind, datatypes.Number):
+        return name[1]
     raise InputError(f"'{text}' is not a value; give {_FORMS}")
 
 
 def _number(text: str) -> int | float | None:
+    if suffixed := _C_SUFFIX.fullmatch(text):
+        text = suffixed[1] or suffixed[2]
     for convert in (int, lambda digits: int(digits, 0), float):
         try:
             return convert(text)
@@ -81,7 +85,7 @@ def _filled(fill: str, description: str, name: str) -> NDArray[Any]:
         raise InputError(f"{fill} needs a type and a size, as in {fill}:f32:1024")
     if element not in arrays.ELEMENT_TYPES:
         raise InputError(f"'{element}' is not a type; they are {', '.join(arrays.ELEMENT_TYPES)}")
-    sizes = tuple(map(_size, shape.split("x")))
+    sizes = tuple(map(_size, _TIMES.split(shape)))
     try:
         return arrays.filled(fill, arrays.ELEMENT_TYPES[element], sizes, name)
     except (ValueError, OverflowError):
@@ -96,7 +100,7 @@ def _typed_number(element: str, text: str, kind: datatypes.DataType | None) -> o
         return dtype.type(number)
     if number is None:
         raise InputError(f"'{text}' is not a number")
-    real = float(text if isinstance(number, float) else str(number))
+    real = float(str(number))  # through text, so that a huge integer becomes infinite
     narrow = arrays.narrowed(np.array([real]), dtype)
     wide = arrays.widened(narrow)[0]
     if np.isinf(wide) and not np.isinf(real):

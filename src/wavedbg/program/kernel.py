@@ -67,6 +67,8 @@ class Kernel:
             if str(key) in (parameter.name, str(parameter.position)):
                 return parameter
         known = ", ".join(parameter.name for parameter in self.parameters) or "none"
+        if self.parameters and all(parameter.name.isdigit() for parameter in self.parameters):
+            known = f"no names in this file, so give a position: {known}"
         raise InputError(f"{self.name} has no parameter {key!r}; it has {known}")
 
     def functions(self) -> list[Symbol]:

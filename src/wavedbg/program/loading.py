@@ -1,9 +1,11 @@
 """From a path to a program, and from a name to one of its kernels."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits, names, toolchain
+from wavedbg.program.abi.grid import Shape, group_work_items
 from wavedbg.program.codeobject import CodeObject, identify
 from wavedbg.program.containers import elf
 from wavedbg.program.containers.extraction import extract
@@ -11,6 +13,7 @@ from wavedbg.program.kernel import Kernel, kernels_of
 from wavedbg.program.toolchain import Build, Language, Options
 
 _MOST_LISTED = 12
+_OPENCL_GROUP_SIZE = 256  # the largest that clang allows for, unless an attribute says otherwise
 
 
 class Program:
@@ -33,7 +36,7 @@ class Program:
 
     def kernel(self, name: str | None = None) -> Kernel:
         """By plain, demangled, mangled or template name. With one kernel, no name is needed."""
-        found = self.kernels if name is None else self._named(name)
+        found = self.kernels if name is None else self.named(name)
         # A template or inline kernel recurs in each code object that uses it.
         distinct = list({kernel.linkage_name: kernel for kernel in reversed(found)}.values())[::-1]
         if len(distinct) == 1:
@@ -47,7 +50,16 @@ class Program:
             return self._instantiate(name)
         raise InputError(self._no_such_kernel(name))
 
-    def _named(self, name: str) -> list[Kernel]:
+    def for_group_size(self, kernel: Kernel, group_size: Shape) -> Kernel:
+        """The kernel, built again if it is OpenCL source and only clang's default is in the way."""
+        by_default = kernel.max_group_size == _OPENCL_GROUP_SIZE and not kernel.required_group_size
+        too_large = kernel.max_group_size < group_work_items(group_size) <= limits.GROUP_SIZE
+        if not (self._language is Language.OPENCL and by_default and too_large):
+            return kernel
+        options = replace(self.options, defines=(*self.options.defines, "WAVEDBG_LARGE_GROUPS"))
+        return load(self.path, options).kernel(kernel.linkage_name)
+
+    def named(self, name: str) -> list[Kernel]:
         return (
             [kernel for kernel in self.kernels if kernel.linkage_name == name]
             or [kernel for kernel in self.kernels if kernel.name == name]
@@ -95,7 +107,7 @@ def load(path: Path, options: Options | None = None) -> Program:
 
 def _program(path: Path, options: Options, images: list[bytes], built: Build | None) -> Program:
     try:
-        code_objects = [CodeObject(image, built.lds_ir if built else None) for image in images]
+        code_objects = [CodeObject(image, built.lds_ir if built else b"") for image in images]
         wanted = options.arch or code_objects[0].arch
         for code in code_objects:
             if code.arch != wanted:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wavedbg.errors import InputError
 from wavedbg.program.abi import layout
-from wavedbg.program.datatypes import DataType, Pointer, Unknown
+from wavedbg.program.datatypes import DataType, Member, Pointer, Struct, Unknown
 from wavedbg.program.kernel import Kernel
 from wavedbg.program.parameters import Parameter, ParameterKind
 
@@ -54,17 +54,8 @@ def _bind_undeclared(kernel: Kernel, arguments: Arguments) -> dict[Parameter, ob
     bound: dict[Parameter, object] = {}
     end = 0
     for position, (key, value) in enumerate(arguments.items()):
-        kind: ParameterKind
-        data_type: DataType
-        if isinstance(value, np.generic):
-            kind, data_type = ParameterKind.VALUE, Unknown("", value.nbytes)
-        elif isinstance(value, int | float):
-            raise InputError(needs_type(str(key), value, None))
-        elif isinstance(value, Local):
-            kind, data_type = ParameterKind.LOCAL, Pointer("local void*", 4)
-        else:
-            kind, data_type = ParameterKind.BUFFER, Pointer("void*", 8)
-        offset = layout.align(end, min(8, data_type.size & -data_type.size) or 1)
+        kind, data_type = _implied_by(value, str(key))
+        offset = layout.align(end, _alignment(data_type))
         bound[Parameter(str(key), position, offset, kind, data_type, 16)] = value
         end = offset + data_type.size
     if layout.align(end, 8) < kernel.kernarg_size:
@@ -73,6 +64,34 @@ def _bind_undeclared(kernel: Kernel, arguments: Arguments) -> dict[Parameter, ob
             f" and those given fill {end}"
         )
     return bound
+
+
+def implied_struct(fields: Mapping[str, object], kind: Unknown, name: str) -> Struct:
+    """For a struct that the file does not describe: the fields in the order given, as C would."""
+    members, end, widest = [], 0, 1
+    for key, value in fields.items():
+        _, data_type = _implied_by(value, f"{name}.{key}")
+        members.append(Member(key, layout.align(end, _alignment(data_type)), data_type))
+        end, widest = members[-1].offset + data_type.size, max(widest, _alignment(data_type))
+    if (size := layout.align(end, widest)) != kind.size:
+        raise InputError(
+            f"argument {titled(name, kind)} takes {kind.size} bytes, and its fields fill {size}"
+        )
+    return Struct(kind.name, kind.size, tuple(members))
+
+
+def _implied_by(value: object, name: str) -> tuple[ParameterKind, DataType]:
+    if isinstance(value, np.generic):
+        return ParameterKind.VALUE, Unknown("", value.nbytes)
+    if isinstance(value, int | float):
+        raise InputError(needs_type(name, value, None))
+    if isinstance(value, Local):
+        return ParameterKind.LOCAL, Pointer("local void*", 4)
+    return ParameterKind.BUFFER, Pointer("void*", 8)
+
+
+def _alignment(kind: DataType) -> int:
+    return min(8, kind.size & -kind.size) or 1
 
 
 def titled(name: str, kind: DataType) -> str:

@@ -42,6 +42,10 @@ def make_grid(kernel: Kernel, groups: Shape, group_size: Shape | None, offset: S
     return grid
 
 
+def group_work_items(group_size: Shape) -> int:
+    return math.prod(_whole_numbers(group_size, "the group size"))
+
+
 def _offsets(shape: Shape) -> tuple[int, ...]:
     offsets = _whole_numbers(shape, "the global offset", least=0)
     if max(offsets) > limits.GRID_EXTENT:
@@ -78,7 +82,8 @@ def _check_group_size(kernel: Kernel, size: Dim3) -> None:
     if total > kernel.max_group_size:
         raise InputError(
             f"a group size of {total} is over the {kernel.max_group_size} that {kernel.name} was"
-            " compiled for; raise that with reqd_work_group_size or __launch_bounds__"
+            " compiled for; raise that with __launch_bounds__ in HIP, or in OpenCL with"
+            f" __attribute__((reqd_work_group_size({_text(size)})))"
         )
 
 

@@ -15,6 +15,7 @@ from wavedbg.program.abi.buffers import place
 from wavedbg.program.abi.grid import Grid, Shape, make_grid
 from wavedbg.program.abi.image import load_segments, variable_extents
 from wavedbg.program.abi.packing import Packer
+from wavedbg.program.abi.services import absent_services
 from wavedbg.program.descriptor import Property
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE, Dispatch, Extent, Mapping
 from wavedbg.program.kernel import Kernel
@@ -92,6 +93,7 @@ def prepare(
             *buffer_extents.values(),
             *variable_extents(kernel.code, layout.CODE),
             *(Extent("segment", name, at, len(data)) for name, at, data in records),
+            *absent_services(kernel),
         ),
         load_address=layout.CODE,
         kernarg_address=layout.KERNARG,
@@ -116,7 +118,7 @@ def _blank_kernarg(kernel: Kernel, parameters: list[Parameter]) -> bytearray:
 
 
 def _write_hidden_arguments(kernarg: bytearray, kernel: Kernel, grid: Grid, lds: int) -> None:
-    """The rest stay zero: remainders, and pointers to services that we lack."""
+    """The remainders stay zero, since groups are whole."""
     values = {
         "hidden_grid_dims": grid.dimensions,
         "hidden_dynamic_lds_size": lds,
@@ -124,6 +126,7 @@ def _write_hidden_arguments(kernarg: bytearray, kernel: Kernel, grid: Grid, lds:
         "hidden_private_base": PRIVATE_APERTURE >> 32,
         "hidden_queue_ptr": layout.QUEUE,
         "hidden_printf_buffer": layout.PRINTF,
+        **{service.name: service.address for service in absent_services(kernel)},
     }
     for axis, count, size in zip("xyz", grid.groups, grid.group_size, strict=True):
         values[f"hidden_block_count_{axis}"] = count

@@ -11,10 +11,15 @@ PACKET = 2 * SPACING
 QUEUE = 3 * SPACING
 KERNARG = 4 * SPACING
 PRINTF = 5 * SPACING
+_FIRST_SERVICE = 8 * SPACING
 _FIRST_BUFFER = 16 * SPACING
 
 # Compilers round a scalar load up to 64 bytes where they know that the memory is there.
 LOAD_SLACK = 64
+
+
+def service_address(index: int) -> int:
+    return _FIRST_SERVICE + index * SPACING
 
 
 def buffer_address(index: int) -> int:

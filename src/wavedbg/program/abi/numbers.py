@@ -6,6 +6,7 @@ import struct
 import numpy as np
 
 from wavedbg.errors import InputError
+from wavedbg.program.abi.arguments import Local, Offset
 from wavedbg.program.datatypes import Encoding, Number
 
 _FLOAT_LAYOUTS = {2: "<e", 4: "<f", 8: "<d"}
@@ -15,7 +16,9 @@ def encode_number(value: object, kind: Number, name: str, bits: int | None = Non
     """`bits` is the width of a bit-field."""
     if isinstance(value, str) and value in kind.enumerators:
         value = kind.enumerators[value]
-    number = value.item() if isinstance(value, np.generic) else value
+    number = value
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        number = value.item()
     if not isinstance(number, int | float):
         choices = f" or one of {', '.join(kind.enumerators)}" if kind.enumerators else ""
         raise InputError(
@@ -38,6 +41,10 @@ def describe(value: object) -> str:
         return "a number"
     if isinstance(value, str):
         return repr(value[:40])
+    if isinstance(value, Local):
+        return f"local:{value.size}"
+    if isinstance(value, Offset):
+        return "a pointer"
     return "a buffer" if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
 
 

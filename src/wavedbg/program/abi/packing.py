@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wavedbg.errors import InputError
 from wavedbg.program import limits
 from wavedbg.program.abi import layout
-from wavedbg.program.abi.arguments import Local, Offset, needs_type, titled
+from wavedbg.program.abi.arguments import Local, Offset, implied_struct, needs_type, titled
 from wavedbg.program.abi.buffers import as_array
 from wavedbg.program.abi.numbers import describe, encode_number
 from wavedbg.program.datatypes import Array, DataType, Member, Number, Pointer, Struct, Unknown
@@ -85,6 +85,9 @@ class Packer:
                 self._pack_struct(value, kind, offset, name)
             case Struct() if isinstance(value, list | tuple):
                 self._pack_struct(_by_position(value, kind, name), kind, offset, name)
+            case Unknown() if isinstance(value, Mapping):
+                fields = {str(key): field for key, field in value.items()}
+                self._pack_struct(fields, implied_struct(fields, kind, name), offset, name)
             case Array() if not isinstance(value, bytes | np.void):
                 self._pack_array(value, kind, offset, name)
             case _:
@@ -153,7 +156,8 @@ class Packer:
             wanted = (
                 f"its fields ({', '.join(member.name for member in kind.members)})"
                 if isinstance(kind, Struct)
-                else f"a typed number or {kind.size} raw bytes, since the file does not describe it"
+                else f"a typed number, named fields or {kind.size} raw bytes, since the file does"
+                " not describe it"
             )
             raise InputError(f"argument {titled(name, kind)} needs {wanted}, not {describe(value)}")
         if source.nbytes != kind.size:

@@ -12,7 +12,7 @@ from wavedbg import cache
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
 from wavedbg.program.containers import elf
-from wavedbg.program.toolchain import lds, store, zig
+from wavedbg.program.toolchain import lds, macros, store, zig
 from wavedbg.program.toolchain.languages import (
     Language,
     assembly_flags,
@@ -77,7 +77,7 @@ def _build_with_fallback(key: str, recipes: list[_Recipe], main: Path, stdin: by
     """A library that happens to be installed must not break what builds without it."""
     try:
         return _build(key, recipes[0], main, stdin)
-    except zig.UndefinedSymbols:
+    except InputError:
         for recipe in recipes[1:]:
             with contextlib.suppress(InputError):
                 return _build(key, recipe, main, stdin)
@@ -118,11 +118,13 @@ def _compile(flags: list[str], stdin: bytes) -> tuple[bytes, str, list[Path], in
         # The driver ignores -MD when it compiles for the device alone.
         tracking = ["-dependency-file", str(rule), "-MT", "kernel", "-sys-header-deps"]
         passed = [word for flag in tracking for word in ("-Xclang", flag)]
-        messages = _run_clang([*flags, *passed, "-o", str(output)], stdin)
+        macros.write_shields(Path(folder), flags)
+        messages = _run_clang([*flags, *passed, f"-isystem{folder}", "-o", str(output)], stdin)
         relocatable = output.read_bytes() if output.exists() else b""
         if not relocatable.startswith(elf.MAGIC):
             raise InputError("with these flags the compiler writes no object file")
-        return relocatable, messages, _prerequisites(os.fsdecode(rule.read_bytes())), began
+        read = _prerequisites(os.fsdecode(rule.read_bytes()))
+        return relocatable, messages, [path for path in read if path.parent != rule.parent], began
 
 
 def _run_clang(flags: list[str], stdin: bytes) -> str:

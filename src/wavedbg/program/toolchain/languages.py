@@ -67,6 +67,8 @@ _HOST_DEFINES = (
     ),
 )
 
+_OPENCL_CXX = re.compile(r"-(?:cl-)?std=clc\+\+", re.IGNORECASE)
+_WAVE_SIZE_FLAGS = {"-mwavefrontsize64": 64, "-mno-wavefrontsize64": 32}
 _TARGET_DIRECTIVE = re.compile(rb'^[ \t]*\.amdgcn_target\s+"([^"\n]*)"', re.MULTILINE)
 _WAVE32_DIRECTIVE = re.compile(rb"^[ \t]*\.amdhsa_wavefront_size32\s+([01])\b", re.MULTILINE)
 _HALF_REGISTER = re.compile(rb"\bv\d+\.[lh]\b")
@@ -88,15 +90,21 @@ def is_shipped_header(file: str) -> bool:
 
 def compiled_flags(language: Language, options: Options) -> list[str]:
     """For OpenCL C and HIP."""
+    arch = options.arch or Arch.GFX1100
+    for flag in options.flags:
+        if flag.startswith("--offload-arch") and flag != f"--offload-arch={arch}":
+            raise InputError(f"choose the GPU with --arch, not with {flag}")
+    flags = ["-x", language.value, f"-O{options.opt}", *_wave_flags(_wave_size(options))]
     if "-mcode-object-version=4" in options.flags:
-        raise InputError("the device headers need the hidden arguments of code object v5 or v6")
-    arch, wave_size = options.arch or Arch.GFX1100, options.wave_size or 32
-    flags = ["-x", language.value, f"-O{options.opt}", *_wave_flags(wave_size)]
+        flags.append("-DWAVEDBG_CODE_OBJECT_V4")
     if language is Language.OPENCL:
         return [
             *flags,
             *_device_flags(arch),
             *("-cl-no-stdinc", "-cl-kernel-arg-info"),
+            # In C99 a plain `inline` function has no body of its own for -O0 to call.
+            *(() if any(map(_OPENCL_CXX.match, options.flags)) else ["-fgnu89-inline"]),
+            "-Wno-error=incompatible-pointer-types",  # only a warning before clang 22
             *("-include", str(HEADERS / "opencl" / "wavedbg_opencl.h")),
         ]
     return [
@@ -107,7 +115,8 @@ def compiled_flags(language: Language, options: Options) -> list[str]:
         *("-S", "-Xclang", "-emit-obj"),
         "-mprintf-kind=buffered",  # the default needs a host thread to answer each call
         "-fstandalone-debug",  # or a struct that only host code constructs has no members
-        *("-nostdinc", "-isystem", str(HEADERS / "hip")),
+        # Ahead of the user's folders, since ROCm's own headers cannot be mixed with these.
+        *("-nostdinc", f"-I{HEADERS / 'hip'}"),
         *(f"-isystem{zig.home() / 'lib' / folder}" for folder in _HOST_HEADERS),
         *(f"-D{define}" for define in _HOST_DEFINES),
         *("-include", str(HEADERS / "hip" / "wavedbg_hip.h")),
@@ -119,7 +128,7 @@ def assembly_flags(path: Path, source: bytes, options: Options) -> list[str]:
     # Only the preprocessor passes over a byte order mark.
     preprocessed = path.suffix == ".S" or source.startswith(BOM_UTF8)
     source = source.removeprefix(BOM_UTF8)
-    wave_size = options.wave_size or 32
+    wave_size = _wave_size(options)
     if directive := _WAVE32_DIRECTIVE.search(source):
         wave_size = 32 if directive[1] == b"1" else 64
     # Listings name 16-bit halves, as in v0.h, which the assembler for gfx12 takes only on request.
@@ -152,6 +161,14 @@ def _assembler_symbol(define: str) -> str:
 
 def _device_flags(processor: str) -> list[str]:
     return ["--target=amdgcn-amd-amdhsa", f"-mcpu={processor}", "-c"]
+
+
+def _wave_size(options: Options) -> int:
+    """The headers must be told the size that clang will use, even if a flag chooses it."""
+    chosen = [_WAVE_SIZE_FLAGS[flag] for flag in options.flags if flag in _WAVE_SIZE_FLAGS]
+    if chosen and options.wave_size not in (None, chosen[-1]):
+        raise InputError(f"a flag asks for wave{chosen[-1]}, not wave{options.wave_size}")
+    return chosen[-1] if chosen else options.wave_size or 32
 
 
 def _wave_flags(wave_size: int) -> list[str]:

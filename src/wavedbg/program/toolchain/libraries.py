@@ -5,13 +5,13 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wavedbg import cache
 from wavedbg.errors import InputError
 from wavedbg.program.toolchain import zig
-from wavedbg.program.toolchain.languages import HEADERS, Language
+from wavedbg.program.toolchain.languages import Language
 from wavedbg.program.toolchain.store import stamp
 
 _OVERRIDE = "WAVEDBG_DEVICE_LIBS"
@@ -46,11 +46,7 @@ class Library:
     def flags_for(self, language: Language) -> tuple[str, ...]:
         if not self.files or language is not Language.OPENCL:
             return self.flags
-        flags = (*self.flags, "-Xclang", "-fdeclare-opencl-builtins")
-        # libclc looks for the global offset where Mesa puts it and HSA has the group counts,
-        # so its `get_global_id` is wrong here. Our definitions take the place of its own.
-        ours = ("-include", str(HEADERS / "opencl" / "work_item.h"))
-        return (*flags, *ours) if self.is_libclc else flags
+        return (*self.flags, "-Xclang", "-fdeclare-opencl-builtins")
 
     def identity(self) -> str:
         return cache.digest(*self.flags, *map(stamp, self.files))
@@ -60,7 +56,7 @@ BUILTIN = Library("wavedbg's device headers", ("-nogpulib",))
 
 
 def find_libraries(language: Language) -> list[Library]:
-    """The best one, then any to fall back on if that lacks a function."""
+    """The best one, then any to fall back on if that cannot build the source."""
     override = os.environ.get(_OVERRIDE)
     if override == "builtin":
         return [BUILTIN]
@@ -68,7 +64,10 @@ def find_libraries(language: Language) -> list[Library]:
         return [_library_in(Path(override).absolute(), language)]
     rocm, libclc = _usual_folders()
     found = _first_usable(rocm, libclc if language is Language.OPENCL else [])
-    return [found, BUILTIN] if found else [BUILTIN]
+    if found is None:
+        return [BUILTIN]
+    reason = f"{BUILTIN.description}, having failed with {found.description}"
+    return [found, replace(BUILTIN, description=reason)]
 
 
 def _library_in(folder: Path, language: Language) -> Library:

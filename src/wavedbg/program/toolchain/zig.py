@@ -14,11 +14,8 @@ from wavedbg.program import files, limits
 
 _MOST_LINES = 16
 _LONGEST_LINE = 400
+_NOISE = (">>>", "In file included", "zig: error: clang frontend command failed")
 _UNDEFINED = re.compile(r"error: undefined (?:\w+ )?symbol: (.+)")
-
-
-class UndefinedSymbols(InputError):
-    """Linking failed because something is only declared."""
 
 
 @functools.cache
@@ -68,7 +65,7 @@ def link(relocatable: bytes) -> bytes:
             run("ld.lld", [*flags, str(source), "-o", str(output)])
         except InputError as error:
             if undefined := _UNDEFINED.findall(str(error)):
-                raise UndefinedSymbols(f"used but never defined: {', '.join(undefined)}") from None
+                raise InputError(f"used but never defined: {', '.join(undefined)}") from None
             raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
         return files.read(output, limits.DECOMPRESSED)
 
@@ -76,7 +73,7 @@ def link(relocatable: bytes) -> bytes:
 def _shortened(diagnostics: str) -> str:
     # What follows a crash is a request for a bug report and a stack dump.
     lines = diagnostics.partition("PLEASE submit a bug report")[0].splitlines()
-    lines = [line for line in lines if line.strip() and not line.startswith((">>>", "In file in"))]
+    lines = [line for line in lines if line.strip() and not line.startswith(_NOISE)]
     shown = [line[:_LONGEST_LINE] for line in lines[:_MOST_LINES]]
     if len(lines) > _MOST_LINES:
         shown.append(f"... and {len(lines) - _MOST_LINES} more lines")

@@ -2,6 +2,22 @@
 #pragma once
 #include "base.h"
 
+#ifdef WAVEDBG_CODE_OBJECT_V4
+// Code object v4 has few hidden kernel arguments, and leaves the grid to the dispatch packet.
+typedef struct {
+  __wd_u64 __global_offset[3];
+  __WD_GLOBAL __wd_u32 *__printf_buffer;
+} __wd_hidden_arguments;
+
+typedef struct {
+  __wd_u16 __header, __dimensions, __group_size[3];
+  __wd_u32 __grid_size[3];
+} __wd_packet;
+
+#define __WD_GRID ((const __WD_CONSTANT __wd_packet *)__builtin_amdgcn_dispatch_ptr())
+#define __WD_WHOLE_GROUPS(axis) (__WD_GRID->__grid_size[axis] / __WD_GRID->__group_size[axis])
+#define __WD_REMAINDER(axis) (__WD_GRID->__grid_size[axis] % __WD_GRID->__group_size[axis])
+#else
 // The start of the hidden kernel arguments of code objects v5 and v6.
 typedef struct {
   __wd_u32 __whole_groups[3];
@@ -12,6 +28,11 @@ typedef struct {
   __wd_u16 __dimensions;
   __WD_GLOBAL __wd_u32 *__printf_buffer;
 } __wd_hidden_arguments;
+
+#define __WD_GRID __WD_HIDDEN
+#define __WD_WHOLE_GROUPS(axis) __WD_GRID->__whole_groups[axis]
+#define __WD_REMAINDER(axis) __WD_GRID->__remainder[axis]
+#endif
 
 #define __WD_HIDDEN \
   ((const __WD_CONSTANT __wd_hidden_arguments *)__builtin_amdgcn_implicitarg_ptr())

@@ -2,6 +2,7 @@
 // The compiler includes this before every source.
 #pragma once
 #pragma clang system_header
+#include <wavedbg_hide_macros.h>
 
 #include "hip/hip_vector_types.h"
 #include "wavedbg/atomics.h"
@@ -22,3 +23,5 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+
+#include <wavedbg_restore_macros.h>

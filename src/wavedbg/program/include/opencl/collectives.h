@@ -54,7 +54,8 @@ __WD_NUMBERS(__WD_ONCE, __WD_SUB_GROUP_SHUFFLES)
 
 // Only a kernel may declare local memory, and only a kernel that is `inline` stays out of the
 // code object. It cannot return a pointer, so it writes one to the private address `result`.
-inline __attribute__((always_inline, nodebug)) __kernel void __wd_find_exchange(uint result) {
+extern inline __attribute__((gnu_inline, always_inline, nodebug))
+__kernel void __wd_find_exchange(uint result) {
   __attribute__((nodebug)) __local ulong slots[1024 / WAVEDBG_WAVE_SIZE];
   *(__private uint *)result = (uint)slots;
 }
@@ -85,7 +86,7 @@ __WD_INLINE __local void *__wd_exchange(void) {
   }                                                                                       \
   /* The total over the first `waves` sub-groups. */                                      \
   __WD_BUILTIN T __wd_first_waves_##op(T x, uint waves) {                                 \
-    __local T *totals = __wd_exchange();                                                  \
+    __local T *totals = (__local T *)__wd_exchange();                                     \
     T own = sub_group_reduce_##op(x), total = identity;                                   \
     if (__wd_lane() == 0) totals[get_sub_group_id()] = own;                               \
     __wd_group_barrier();                                                                 \
@@ -110,7 +111,7 @@ __WD_INLINE __local void *__wd_exchange(void) {
   __WD_SCANS(T, min, min, highest)                                                           \
   __WD_SCANS(T, max, max, lowest)                                                            \
   __WD_BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {               \
-    __local T *slot = __wd_exchange();                                                       \
+    __local T *slot = (__local T *)__wd_exchange();                                          \
     if (get_local_id(0) == x && get_local_id(1) == y && get_local_id(2) == z) *slot = value; \
     __wd_group_barrier();                                                                    \
     value = *slot;                                                                           \

@@ -3,7 +3,7 @@
 #include "../common/dispatch.h"
 #include "overloads.h"
 
-__WD_BUILTIN uint get_work_dim(void) { return __WD_HIDDEN->__dimensions; }
+__WD_BUILTIN uint get_work_dim(void) { return __WD_GRID->__dimensions; }
 
 // A call with a constant axis picks the overload for that axis, so that even at -O0 it is a few
 // instructions. `value(axis, letter)` is the result on an axis, and `beyond` that past the third.
@@ -22,15 +22,13 @@ __WD_BUILTIN uint get_work_dim(void) { return __WD_HIDDEN->__dimensions; }
 #define __WD_LOCAL_ID(axis, letter) __builtin_amdgcn_workitem_id_##letter()
 #define __WD_GROUP_ID(axis, letter) __builtin_amdgcn_workgroup_id_##letter()
 #define __WD_OFFSET(axis, letter) __WD_HIDDEN->__global_offset[axis]
-#define __WD_FULL_SIZE(axis, letter) __WD_HIDDEN->__group_size[axis]
-#define __WD_LOCAL_SIZE(axis, letter)                              \
-  (__WD_GROUP_ID(axis, letter) < __WD_HIDDEN->__whole_groups[axis] \
-        ? __WD_FULL_SIZE(axis, letter)                             \
-        : __WD_HIDDEN->__remainder[axis])
-#define __WD_GROUPS(axis, letter) \
-  __WD_HIDDEN->__whole_groups[axis] + (__WD_HIDDEN->__remainder[axis] != 0)
+#define __WD_FULL_SIZE(axis, letter) __WD_GRID->__group_size[axis]
+#define __WD_LOCAL_SIZE(axis, letter)                                                   \
+  (__WD_GROUP_ID(axis, letter) < __WD_WHOLE_GROUPS(axis) ? __WD_FULL_SIZE(axis, letter) \
+                                                         : __WD_REMAINDER(axis))
+#define __WD_GROUPS(axis, letter) __WD_WHOLE_GROUPS(axis) + (__WD_REMAINDER(axis) != 0)
 #define __WD_GLOBAL_SIZE(axis, letter) \
-  __WD_HIDDEN->__whole_groups[axis] * __WD_FULL_SIZE(axis, letter) + __WD_HIDDEN->__remainder[axis]
+  __WD_WHOLE_GROUPS(axis) * __WD_FULL_SIZE(axis, letter) + __WD_REMAINDER(axis)
 // A grid has fewer than 2^32 work-items on each axis, so only the offset needs 64 bits.
 #define __WD_GLOBAL_ID(axis, letter)                                                         \
   __WD_GROUP_ID(axis, letter) * __WD_FULL_SIZE(axis, letter) + __WD_LOCAL_ID(axis, letter) + \

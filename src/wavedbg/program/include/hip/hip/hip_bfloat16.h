@@ -1,5 +1,7 @@
 // hip_bfloat16, the older bfloat16 class, which holds its bits in `data`.
 #pragma once
+#include <wavedbg_hide_macros.h>
+
 #include "../wavedbg_hip.h"
 
 struct hip_bfloat16 {
@@ -33,3 +35,5 @@ __WD_BFLOAT16_OPERATOR(+)
 __WD_BFLOAT16_OPERATOR(-)
 __WD_BFLOAT16_OPERATOR(*)
 __WD_BFLOAT16_OPERATOR(/)
+
+#include <wavedbg_restore_macros.h>

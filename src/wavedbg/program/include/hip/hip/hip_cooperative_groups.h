@@ -1,5 +1,7 @@
 // Cooperative groups within a block. A grid has ranks, but no sync().
 #pragma once
+#include <wavedbg_hide_macros.h>
+
 #include "hip_runtime.h"
 
 namespace cooperative_groups {
@@ -94,3 +96,5 @@ __WD_METHOD void sync(const _Group &group) {
 }
 
 }  // namespace cooperative_groups
+
+#include <wavedbg_restore_macros.h>

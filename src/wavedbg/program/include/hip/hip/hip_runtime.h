@@ -1,5 +1,7 @@
 // Everything that kernels and the host code beside them use, apart from 16-bit floats.
 #pragma once
+#include <wavedbg_hide_macros.h>
+
 #include "../wavedbg_hip.h"
 #include "hip_runtime_api.h"
 
@@ -14,3 +16,5 @@
 #define hipLaunchKernelGGL(kernel, ...) __WD_LAUNCH((kernel), __VA_ARGS__)
 #define __WD_LAUNCH(kernel, grid, block, shared_bytes, stream, ...) \
   kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
+
+#include <wavedbg_restore_macros.h>

@@ -1,6 +1,8 @@
 // HIP's host interface. Host code is parsed and never built, so these are declarations only,
 // and the layouts of the structures are not ROCm's.
 #pragma once
+#include <wavedbg_hide_macros.h>
+
 #include <stddef.h>
 
 #include "hip_vector_types.h"
@@ -83,6 +85,17 @@ enum hipFuncCache_t {
   hipFuncCachePreferShared,
   hipFuncCachePreferL1,
   hipFuncCachePreferEqual,
+};
+
+enum hipMemoryAdvise {
+  hipMemAdviseSetReadMostly,
+  hipMemAdviseUnsetReadMostly,
+  hipMemAdviseSetPreferredLocation,
+  hipMemAdviseUnsetPreferredLocation,
+  hipMemAdviseSetAccessedBy,
+  hipMemAdviseUnsetAccessedBy,
+  hipMemAdviseSetCoarseGrain,
+  hipMemAdviseUnsetCoarseGrain,
 };
 
 enum hipLimit_t { hipLimitStackSize, hipLimitPrintfFifoSize, hipLimitMallocHeapSize };
@@ -183,6 +196,7 @@ hipError_t hipFreeAsync(void *, hipStream_t);
 hipError_t hipFreeHost(void *);
 hipError_t hipHostFree(void *);
 hipError_t hipMemGetInfo(size_t *, size_t *);
+hipError_t hipMemAdvise(const void *, size_t, hipMemoryAdvise, int);
 hipError_t hipMemPrefetchAsync(const void *, size_t, int, hipStream_t = nullptr);
 hipError_t hipMemset(void *, int, size_t);
 hipError_t hipMemsetAsync(void *, int, size_t, hipStream_t = nullptr);
@@ -259,3 +273,5 @@ hipError_t hipModuleUnload(hipModule_t);
 hipError_t hipModuleGetFunction(hipFunction_t *, hipModule_t, const char *);
 hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned,
                                  unsigned, unsigned, hipStream_t, void **, void **);
+
+#include <wavedbg_restore_macros.h>

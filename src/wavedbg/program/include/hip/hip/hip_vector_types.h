@@ -88,6 +88,9 @@ __WD_FOR_VECTORS __WD_VECTOR operator+(__WD_VECTOR a) { return a; }
 __WD_FOR_VECTORS __WD_VECTOR operator-(__WD_VECTOR a) { return a *= _Tp(-1); }
 __WD_FOR_VECTORS __WD_VECTOR operator~(__WD_VECTOR a) { return a ^= _Tp(-1); }
 
+__WD_FOR_VECTORS __WD_VECTOR &operator++(__WD_VECTOR &a) { return a += _Tp(1); }
+__WD_FOR_VECTORS __WD_VECTOR &operator--(__WD_VECTOR &a) { return a -= _Tp(1); }
+
 __WD_FOR_VECTORS bool operator==(const __WD_VECTOR &a, const __WD_VECTOR &b) {
   bool equal = a.x == b.x;
   if constexpr (_Size > 1) equal &= a.y == b.y;

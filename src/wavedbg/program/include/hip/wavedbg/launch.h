@@ -22,10 +22,9 @@ __WD_BUILTIN_VARIABLE(threadIdx, __builtin_amdgcn_workitem_id_x(),
                       __builtin_amdgcn_workitem_id_y(), __builtin_amdgcn_workitem_id_z())
 __WD_BUILTIN_VARIABLE(blockIdx, __builtin_amdgcn_workgroup_id_x(),
                       __builtin_amdgcn_workgroup_id_y(), __builtin_amdgcn_workgroup_id_z())
-__WD_BUILTIN_VARIABLE(blockDim, __WD_HIDDEN->__group_size[0], __WD_HIDDEN->__group_size[1],
-                      __WD_HIDDEN->__group_size[2])
-__WD_BUILTIN_VARIABLE(gridDim, __WD_HIDDEN->__whole_groups[0], __WD_HIDDEN->__whole_groups[1],
-                      __WD_HIDDEN->__whole_groups[2])
+__WD_BUILTIN_VARIABLE(blockDim, __WD_GRID->__group_size[0], __WD_GRID->__group_size[1],
+                      __WD_GRID->__group_size[2])
+__WD_BUILTIN_VARIABLE(gridDim, __WD_WHOLE_GROUPS(0), __WD_WHOLE_GROUPS(1), __WD_WHOLE_GROUPS(2))
 
 __WD_TABLE int warpSize = WAVEDBG_WAVE_SIZE;
 

@@ -46,10 +46,11 @@ __WD_METHOD void *operator new[](__SIZE_TYPE__, void *place) noexcept { return p
 // What the table of an abstract class points to.
 extern "C" __device__ inline __attribute__((nodebug)) void __cxa_pure_virtual() { abort(); }
 
-template <class _Tp>
-__WD_METHOD _Tp __ldg(const _Tp *address) {
-  return *address;
-}
+// These differ only in the caches that they ask for.
+template <class _Tp> __WD_METHOD _Tp __ldg(const _Tp *address) { return *address; }
+template <class _Tp> __WD_METHOD _Tp __ldca(const _Tp *address) { return *address; }
+template <class _Tp> __WD_METHOD _Tp __ldcg(const _Tp *address) { return *address; }
+template <class _Tp> __WD_METHOD _Tp __ldcs(const _Tp *address) { return *address; }
 
 __WD_INLINE long long clock64() { return __builtin_readcyclecounter(); }
 __WD_INLINE long long clock() { return clock64(); }

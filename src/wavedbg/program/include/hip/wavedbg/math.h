@@ -72,6 +72,11 @@ __WD_INLINE double nan(const char *) { return __builtin_nan(""); }
   __WD_INLINE T fma##f(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); }              \
   __WD_INLINE T ldexp##f(T x, int power) { return __wd_ldexp(x, power); }                         \
   __WD_INLINE T scalbn##f(T x, int power) { return __wd_ldexp(x, power); }                        \
+  __WD_INLINE T powi##f(T x, int power) { return pow(x, power); }                                 \
+  __WD_INLINE T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); }                        \
+  __WD_INLINE T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }         \
+  __WD_INLINE T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); }                      \
+  __WD_INLINE T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }              \
   __WD_INLINE int ilogb##f(T x) { return __wd_ilogb(x); }                                         \
   __WD_INLINE long lrint##f(T x) { return rint(x); }                                              \
   __WD_INLINE long lround##f(T x) { return round(x); }                                            \

@@ -20,6 +20,12 @@ __WD_INLINE int __any_sync(__wd_mask mask, int vote) { return __ballot_sync(mask
 __WD_INLINE int __all_sync(__wd_mask mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
 __WD_INLINE void __syncwarp(__wd_mask = ~0ull) { __wd_wave_barrier(); }
 
+// The instructions themselves. A lane is given as four times its number.
+__WD_INLINE int __hip_ds_bpermute(int at, int x) { return __builtin_amdgcn_ds_bpermute(at, x); }
+__WD_INLINE int __hip_ds_permute(int at, int x) { return __builtin_amdgcn_ds_permute(at, x); }
+#define __hip_ds_swizzle(x, pattern) __builtin_amdgcn_ds_swizzle(int(x), pattern)
+#define __hip_move_dpp(x, ...) __builtin_amdgcn_mov_dpp(int(x), __VA_ARGS__)
+
 // A value of any type as it is in another lane, which may differ from lane to lane.
 template <class _Tp>
 __WD_METHOD _Tp __wd_from_lane(_Tp value, unsigned lane) {
