@@ -203,3 +203,33 @@ def test_aliased_buffers_and_a_tight_budget():
     for moment, content in [(0, 0), (end, expected), (end // 3, early)]:
         run.history.seek(moment)
         assert (whole == content).all()
+
+
+def test_a_tally_counts_each_hit_once_and_an_excursion_comes_back():
+    run, *_ = racy(rounds=5, groups=2)
+    history, draws = run.history, Watch(Space.GLOBAL, run.address_of("counter"), 4, WRITES)
+    run.execution.resume()
+    end, state = history.now, run.state()
+    with history.excursion():
+        history.seek(0)
+        assert history.tally(end, 1, run.places("// store"), ()).count == 5
+        history.seek(0)
+        tally = history.tally(end, None, {}, [draws])
+        history.seek(tally.first)
+        touches = history.observe([draws])
+    assert tally.count == 5 * 4
+    assert (touches[0].old, touches[-1].new) == (bytes(4), (32).to_bytes(4, "little"))
+    assert (history.now, run.state()) == (end, state)
+
+
+def test_a_search_that_skips_quiet_stretches_finds_a_store_that_changed_nothing(monkeypatch):
+    monkeypatch.setattr(checkpoints, "MOST", 4)
+    run, *_ = racy(rounds=1, groups=12)
+    run.execution.set_breakpoints(run.places("// draw"))
+    while run.execution.resume() != Finished():
+        run.history.timeline.checkpoints.take()
+    end = run.history.now
+    for item in (0, 200, 767):  # the first adds a ticket of 0 to its 0
+        run.history.seek(end)
+        watch = Watch(Space.GLOBAL, run.address_of("out") + 4 * item, 4, WRITES)
+        assert run.history.search(None, {}, [watch]).wave == item // 32

@@ -21,6 +21,8 @@ def explain(past: Past, write: Write, datum: Datum, cell: InRegister) -> Cause:
     operands, name, lane = part.operands, stem(part), cell.lane or 0
     operand = operands.get("data") or operands.get("addr") or operands["src0"]
     kind = f"u{cell.width}"
+    if name == "permlane64" and past.image.wave_size == 32:  # where it does nothing
+        return visit.read(operands["dst"], kind, lane, cell.shift)
     source, warning = _source(past, write, lane)
     if source is not None and not (visit.is_active(source) or _reads_inactive(part)):
         if name.startswith("permlane") and not part.fields.get("op_sel", 0) & 2:

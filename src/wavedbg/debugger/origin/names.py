@@ -127,9 +127,10 @@ class Names:
             if place and place[0] == number and place[1] <= cell.shift:
                 value = self._past.execution.wave(cell.wave).group[axis]
                 return End(EndKind.BUILT_IN, self._built_in("group_id", axis), Number("u32", value))
-        if number < len(dispatch.user_sgprs) or number > Scalar.VCC_HI:
-            return End(EndKind.BUILT_IN, "the wave's initial state")
-        return End(EndKind.UNWRITTEN, f"$s{number}")
+        if number > Scalar.VCC_HI:
+            return End(EndKind.BUILT_IN)
+        is_given = number < len(dispatch.user_sgprs)
+        return End(EndKind.BUILT_IN if is_given else EndKind.UNWRITTEN, f"$s{number}")
 
     def _built_in(self, what: str, index: int) -> str:
         home = self._image.code.debug.declaration(self._launch.kernel.entry)
