@@ -137,11 +137,15 @@ def test_a_bad_expression_says_why(session, expression, reason):
         session.evaluate(expression)
 
 
-TOKENS = "x n a 0 1 -1 2.5 $v0 $s[0:3] $pc $ ( ) [ ] * & @ + - / % << ? : . (float4) (local int*)"
+TOKENS = """x n a i 0 1 -1 2.5 $v0 $s[0:3] $pc $ ( ) [ ] * & @ + - / % << ? : . , (float4)
+(local int*) (void) (half) (int[0]) sizeof threadIdx abs( get_local_id( as_float4( {int} .xy"""
 
 
 @settings(max_examples=500, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(TOKENS.split()), min_size=1, max_size=6), st.sampled_from("px"))
+@given(
+    st.lists(st.sampled_from(TOKENS.split()), min_size=1, max_size=6),
+    st.sampled_from(["p", "x", "lanes", "ptype"]),
+)
 def test_any_expression_gives_text_or_a_one_line_reason(session, tokens, command):
     try:
         assert session.execute(f"{command} {' '.join(tokens)}")

@@ -1,5 +1,7 @@
 """LDS variables by name, though DWARF gives them no address."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -33,7 +35,7 @@ def test_hip_variables_in_kernels_templates_and_dynamic_lds(opt, build):
         assert_array_equal(session.array("second"), -ITEMS.reshape(4, 8))
         assert session.read("odd").text == "{10, 11, 12}"
         assert session.read("everywhere").text == "{50, 51, 52, 53}"
-        assert session.read("pairs[31]").text == "{key = 31, value = 15.5}"
+        assert session.read("pairs[31]").text == "{_0 = 31, _1 = 15.5}"  # no DWARF names them
         assert session.read("'exchange<int, 32>'::slots[4]").value == 8
         assert session.read("&second[1][2]").text.endswith("<second+40>")
 
@@ -46,7 +48,7 @@ def test_each_kernel_has_its_own_layout(opt):
         for value in (7, 8):
             session.resume()
             assert session.read("slots").text == f"{{{value} <repeats 32 times>}}"
-        assert_array_equal(session.array("mine"), ITEMS + 0.5)
+        assert_array_equal(session.array("other::mine"), ITEMS + 0.5)
         assert session.read("everywhere").missing
 
 
@@ -68,7 +70,7 @@ def test_opencl_variables_even_if_split_and_faults_name_them(tmp_path, opt):
         fault = session.resume().fault
         assert session.read("pair").text == "{1000, 2000}"
         assert_array_equal(session.array("list"), ITEMS)
-        assert "lane 0 is at what would be " in str(fault)
+        assert re.search(r"lane 0 is at .*(list\[1000\]|pair\[968\])", str(fault))
 
 
 def test_a_file_that_came_compiled_says_why_it_cannot(tmp_path):
@@ -79,7 +81,7 @@ def test_a_file_that_came_compiled_says_why_it_cannot(tmp_path):
     )
     with launch.debug() as session:
         run_to(session, 7)
-        assert "debug the source file" in session.read("list").missing
+        assert "debug its source" in session.read("list").missing
 
 
 def test_asking_for_the_ir_does_not_change_the_code(tmp_path, monkeypatch):

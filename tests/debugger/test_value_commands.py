@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.support.sessions import SCALE_LINE, STORE_LINE, kernel_of, saxpy
 from tests.support.variables import BUILDS, run_to
@@ -47,6 +47,7 @@ def test_history_and_convenience_variables(session):
         ("print x[2]@3", "$1 = {2, 3, 4}"),
         ("print i", "$2 = 96"),
         ("print $$[1] + $", "$3 = 99"),
+        ("set pagination off", ""),
         ("set $k = 7", ""),
         ("print x[$k++] + $$2[0]", "$4 = 9"),
         ("set var x[2] = -1", ""),
@@ -201,3 +202,33 @@ def test_wmma_operands_are_matrices(tmp_path, build, opt):
             assert_array_equal(session.matrix("a", "x").values, first)
             with pytest.raises(InputError, match="bytes a lane"):
                 session.matrix("a", "lane")
+
+
+@pytest.mark.parametrize(
+    ("arch", "instruction"),
+    [
+        ("gfx1100", "v_wmma_f16_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7] op_sel:[0,0,1]"),
+        ("gfx1100", "v_wmma_i32_16x16x16_iu4 v[0:7], v[8:9], v[16:17], 3 neg_lo:[1,0,0]"),
+        ("gfx1201", "v_wmma_f32_16x16x16_fp8_bf8 v[0:7], v[8:9], v[16:17], 0.5"),
+        ("gfx1201", "v_wmma_i32_16x16x16_iu8 v[0:7], v[8:9], v[16:17], v[0:7] neg_lo:[0,1,0]"),
+        ("gfx1201", "v_swmmac_f32_16x16x32_bf16 v[0:7], v[8:11], v[16:23], v24 index_key:1"),
+    ],
+    ids=lambda text: text.split()[0],
+)
+def test_the_matrices_shown_multiply_to_the_result(tmp_path, arch, instruction):
+    source = f'kernel void k() {{ __asm__("{instruction}" ::: "v24"); }}'
+    launch = kernel_of(tmp_path, "k.cl", source, arch=arch).launch(groups=1, group_size=32)
+    with launch.debug() as session:
+        code = session.disassemble(session.pc, session.pc + 64)
+        address = next(each.address for each in code if "16x16" in each.text)
+        while session.pc != address:
+            session.step_instruction()
+        noise = "($lane % 16 + {0}) * ($lane % 16 + 7u) * 2654435761u & 0xbfffbfff & ~0x4040"
+        session.assign(
+            ", ".join(f"$v{n} = {noise.format(3 * n)}" for n in range(24)), all_lanes=True
+        )
+        session.assign("$v24 = $lane & 1 ? 0x4e8d9c48 : 0xd84c9ee4", all_lanes=True)
+        a, b, c = (each.values.astype(float) for each in session.matrices())
+        session.step_instruction()
+        assert np.count_nonzero(a @ b) > 128
+        assert_allclose(session.matrices()[0].values, a @ b + c, rtol=2e-3, atol=1e-3)

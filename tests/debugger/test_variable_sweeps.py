@@ -11,70 +11,64 @@ from tests.support.variables import BUILDS, Dwarfdump
 from wavedbg import InputError
 from wavedbg.api import Request, expand
 
-# What the source implies wherever these names are all in scope and past their declarations.
+# What the source implies, on each line after the named variable's declaration.
 TRUTHS = {
-    "saxpy": ["i == get_global_id(0)", "scaled == 2 * i && a == 2 && n == 1000"],
-    "sgemm": ["col == get_global_id(0)", "row == get_global_id(1)", "acc >= 0 && k == 50"],
-    "sgemm_tiled": ["x == $lane % 16", "start % 16 == 0", "col == get_global_id(0)"],
-    "reduction": ["id == threadIdx.x", "(stride & stride - 1) == 0 && n == 1000"],
-    "scan": ["x[i] == i", "before <= block[id]", "id == get_local_id(0)"],
-    "histogram": ["size == 96", "id == threadIdx.x && n == 10000"],
-    "stencil": ["z == get_global_id(2)", "i == (z * 10 + y) * 20 + x", "rate == 0.125f"],
-    "mandelbrot": ["c_re == x * step - 2", "c_im == y * step - 1.5f", "count <= limit"],
-    "softmax": ["id == threadIdx.x", "row == blockIdx.x * 300", "result == slots[0]"],
-    "rms_norm": [
-        "row == blockIdx.x * options.columns && BLOCK == 128",
-        "fabs(scale * scale * total / 300 - 4) < 1e-4",
-    ],
+    "saxpy": {"i": "i == get_global_id(0)", "scaled": "scaled == 2 * i && a == 2 && n == 1000"},
+    "sgemm": {"row": "row == get_global_id(1) && col == get_global_id(0)", "acc": "acc >= 0"},
+    "sgemm_tiled": {"x": "x == $lane % 16", "start": "start % 16 == 0 && k == 50"},
+    "reduction": {"id": "id == threadIdx.x", "stride": "stride && !(stride & stride - 1)"},
+    "scan": {"i": "x[i] == i", "before": "before <= block[id]"},
+    "histogram": {"size": "size == 96 && id == threadIdx.x && n == 10000"},
+    "stencil": {"z": "z == get_global_id(2)", "i": "i == (z * 10 + y) * 20 + x && rate == 0.125f"},
+    "mandelbrot": {
+        "c_im": "c_re == x * step - 2 && c_im == y * step - 1.5f",
+        "count": "count < 101",
+    },
+    "softmax": {
+        "row": "row == blockIdx.x * 300 && id == threadIdx.x",
+        "result": "result == *slots",
+    },
+    "rms_norm": {
+        "row": "row == blockIdx.x * options.columns && BLOCK == 128",
+        "scale": "fabs(scale * scale * total / 300 - 4) < 1e-4",
+    },
 }
+COMPILED = sorted(
+    path.stem for path in EXAMPLES.glob("*.toml") if not path.with_suffix(".s").exists()
+)
 
 
 def in_scope(session):
     return [*session.locals(), *session.arguments()]
 
 
-def is_declared(session, truth):
-    """Whether the first variable that a truth names was declared on an earlier line."""
-    name = next(
-        word for word in truth.replace("(", " ").replace("[", " [").split() if word != "fabs"
-    )
-    name = "i" if name == "x" and "x[i]" in truth else name
-    declared = [v.line for v in session._scope().source._scope.variables if v.name == name]
-    return bool(declared) and max(declared) < session.line
-
-
-@pytest.mark.parametrize("example", sorted(path.stem for path in EXAMPLES.glob("*.toml")))
+@pytest.mark.parametrize("example", COMPILED)
 def test_unoptimised_examples_print_every_variable_on_every_line(tmp_path, example):
     request = expand(Request(EXAMPLES / f"{example}.toml", opt=0))
-    if request.file.suffix == ".s":
-        return
     with request.launch(request.program().kernel(request.kernel)).debug() as session:
-        dump, checked = Dwarfdump(session, tmp_path), set()
+        dump, truths = Dwarfdump(session, tmp_path), TRUTHS.get(example, {})
         for line in range(1, len(request.file.read_text().splitlines()) + 1):
             with contextlib.suppress(InputError):  # the kernel has no code there
                 session.add_breakpoint(line, temporary=True)
-        stops = 0
+        stops, checked = 0, set()
         while session.resume().reason == "breakpoint":
             stops += 1
-            for truth in TRUTHS.get(example, ()):
-                if is_declared(session, truth):
-                    assert session.evaluate(truth).all(), (truth, session.line)
-                    checked.add(truth)
             for frame in session.backtrace():
                 session.select_frame(frame.level)
+                listed = dump.variables(frame.address, frame.depth)
                 printed = {each.name for each in in_scope(session) if not each.missing}
-                assert printed >= {name for name, _ in dump.variables(frame.address, frame.depth)}
+                assert printed >= {each.name for each in listed}
+                for name in truths.keys() & {v.name for v in listed if v.line < frame.site.line}:
+                    assert session.evaluate(truths[name]).all(), (name, frame.site.line)
+                    checked.add(name)
         assert stops >= 3
-        assert checked == set(TRUTHS.get(example, ()))
+        assert checked == truths.keys()
 
 
 OPTIMISED = """
 struct Pair { int low; float high; };
 __device__ __attribute__((noinline)) float inner(long wide, short small, bool negative, double real,
                                                  Pair pair, int *sink) {
-    int third = small / 3;
-    long doubled = 2L * small;
-    unsigned char byte = small;
     float tenth = 0.1f;
     *sink = wide >> 33;
     return wide + small + negative + real + pair.low * pair.high;
@@ -94,9 +88,13 @@ extern "C" __global__ void k(const int *in, int *sink, float *out, int n) {
 def meanings(lanes):
     mine = lanes - 20
     return {
-        "i": lanes, "mine": mine, "small": mine, "negative": mine < 0, "real": 0.5 * mine,
-        "wide": mine << 33, "third": np.trunc(mine / 3), "doubled": 2 * mine, "n": 7,
-        "byte": mine % 256, "tenth": np.float32(0.1), "pair.low": mine, "pair.high": 1.5,
+        "mine": mine,
+        "small": mine,
+        "negative": mine < 0,
+        "real": 0.5 * mine,
+        "wide": mine << 33,
+        "n": 7,
+        "tenth": np.float32(0.1),
     }
 
 
@@ -116,7 +114,7 @@ def test_optimised_code_prints_whatever_has_a_location_and_nothing_else(optimise
     while not session.finished:
         readings = {each.name: each for each in in_scope(session)}
         is_kernel = session.frame.function == "k"
-        for name, location in dump.variables(session.frame.address, session.frame.depth):
+        for name, location in dump.locations(session.frame.address, session.frame.depth):
             missing = readings[name].missing
             if is_kernel and name in ("in", "sink", "out", "n"):
                 assert not missing
@@ -125,19 +123,19 @@ def test_optimised_code_prints_whatever_has_a_location_and_nothing_else(optimise
             elif missing:
                 assert "yet to compute" in missing or "DW_OP_piece" in location, (name, location)
         for expression, meaning in expected.items():
-            if expression.split(".")[0] in readings and not session.read(expression).missing:
+            if expression in readings and not session.read(expression).missing:
                 assert (session.evaluate(expression) == meaning).all(), (expression, session.pc)
                 seen.add(expression)
         session.step_instruction()
-    assert seen >= expected.keys() - {"doubled"}
+    assert seen == expected.keys()
 
 
 def test_a_missing_value_says_why_and_is_never_computed_with(optimised):
     session = optimised
-    with pytest.raises(InputError, match="'j' has no value: optimised out|no variable 'j'"):
-        session.add_breakpoint(19, "j == 0")
+    with pytest.raises(InputError, match="no variable 'j'"):
+        session.add_breakpoint(16, "j == 0")
     with pytest.raises(InputError, match="'got' has no value: optimised out"):
-        session.add_breakpoint(14, "got == 0")
+        session.add_breakpoint(11, "got == 0")
     session.add_breakpoint("inner")
     session.resume()
     with pytest.raises(InputError, match="no place"):

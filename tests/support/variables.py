@@ -38,6 +38,10 @@ class Entry:
     def name(self):
         return re.search(r'DW_AT_(?:name|abstract_origin)\s+\(.*?"(.*)"\)', self.text)[1]
 
+    @property
+    def line(self):
+        return int(re.search(r"DW_AT_decl_line\s+\((\d+)", self.text)[1])
+
     def holds(self, address):
         low, high = (re.search(rf"DW_AT_{end}_pc\s+\((\w+)", self.text) for end in ("low", "high"))
         spans = [(low[1], high[1], "")] if high else _RANGE.findall(self.text)
@@ -66,7 +70,7 @@ class Dwarfdump:
             self._functions += [entry] * (tag == "subprogram")
 
     def variables(self, address, depth):
-        """Each name in an inlined frame, with the text of its location, which may be empty."""
+        """Those in scope in an inlined frame."""
         address -= self._base
         frames, candidates = [], self._functions
         while scope := next((e for e in candidates if e.holds(address)), None):
@@ -74,4 +78,9 @@ class Dwarfdump:
             frames += [[]] * (scope.tag != "lexical_block" and not is_body)
             frames[-1] += [e for e in scope.children if e.tag in ("variable", "formal_parameter")]
             candidates = [e for e in scope.children if e.tag.startswith(("lexical", "inlined"))]
-        return [(each.name, each.location(address)) for each in frames[-1 - depth]]
+        return frames[-1 - depth]
+
+    def locations(self, address, depth):
+        """Each name with the text of its location, which may be empty."""
+        found = self.variables(address, depth)
+        return [(each.name, each.location(address - self._base)) for each in found]

@@ -1,7 +1,7 @@
 """Assignment. Everything is read and checked before anything is written."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from wavedbg.debugger.expressions.compiler import Assignment
 from wavedbg.debugger.expressions.terms import Known, Term
@@ -9,7 +9,6 @@ from wavedbg.debugger.expressions.values import Datum
 from wavedbg.debugger.scope import MemoryPlace, Place, RegisterPlace, Scope, Value
 from wavedbg.errors import InputError
 from wavedbg.isa import Scalar
-from wavedbg.program.datatypes import DataType
 from wavedbg.target import Registers, Space
 from wavedbg.target.probes import VectorRegister
 
@@ -26,59 +25,59 @@ def assign(scope: Scope, assignments: Sequence[Assignment], lanes: Sequence[int]
     scope.memory.convenience.update(conveniences)
 
 
+class _Write(NamedTuple):
+    place: Place | str  # a string is `pc` or `mode`
+    lane: int  # whose scratch; otherwise 0
+    bits: int
+    mask: int  # a bit-field leaves its neighbours alone
+
+    def over(self, old: bytes) -> bytes:
+        merged = int.from_bytes(old, "little") & ~self.mask | self.bits
+        return merged.to_bytes(len(old), "little")
+
+
 class _Edit:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._memory: dict[tuple[MemoryPlace, int], bytes] = {}  # by place and lane
-        self._registers: Registers | None = None
+        self._writes: list[_Write] = []
 
     def plan(self, target: Term, value: Value, lanes: Sequence[int]) -> None:
-        given: dict[object, bytes] = {}
+        planned: dict[tuple[Place | str, int], _Write] = {}
         for lane in lanes:
-            datum = value.datum(lane).whole()
-            data = self._merged(target, datum, lane) if target.bits else datum.data
-            for where, (offset, piece) in zip(
-                self._where(target, lane), target.spans(), strict=True
-            ):
-                part = data[offset : offset + piece.size]
-                owner = lane if isinstance(where, MemoryPlace) and where[0] is Space.SCRATCH else 0
-                if given.setdefault((where, owner), part) != part:
+            for write in self._writes_for(target, value.datum(lane).whole(), lane):
+                if planned.setdefault((write.place, write.lane), write) != write:
                     raise InputError("the lanes would give different values to one place")
-                self._store(where, part, owner)
+        self._writes += planned.values()
 
     def commit(self) -> None:
-        scope = self._scope
-        for (place, lane), data in self._memory.items():
-            scope.execution.write(place.space, place.address, data, scope.wave or 0, lane)
-        if self._registers is not None:
-            scope.execution.set_registers(scope.require_wave(), self._registers)
+        scope, registers = self._scope, None
+        for write in self._writes:
+            if isinstance(place := write.place, MemoryPlace):
+                data = write.over(scope.read(*place, write.lane))
+                scope.execution.write(place.space, place.address, data, scope.wave or 0, write.lane)
+            else:
+                registers = registers or scope.execution.registers(scope.require_wave())
+                _set_register(registers, place, write)
+        if registers:
+            scope.execution.set_registers(scope.require_wave(), registers)
 
-    def _where(self, target: Term, lane: int) -> Sequence[Place | str]:
+    def _writes_for(self, target: Term, datum: Datum, lane: int) -> Iterator[_Write]:
+        field = target.bits or range(8 * target.type.size)
+        bits, mask = datum.unsigned << field.start, (1 << len(field)) - 1 << field.start
+        for place, (offset, piece) in zip(self._places(target, lane), target.spans(), strict=True):
+            if isinstance(place, MemoryPlace):
+                self._check_writable(place, lane)
+            else:
+                self._scope.require_wave()
+            is_private = isinstance(place, MemoryPlace) and place.space is Space.SCRATCH
+            own = mask >> 8 * offset & (1 << 8 * piece.size) - 1
+            yield _Write(place, lane * is_private, bits >> 8 * offset & own, own)
+
+    def _places(self, target: Term, lane: int) -> Sequence[Place | str]:
         match target.pieces:
             case [Known(register=str(name))]:
                 return [name]
         return Value(self._scope, target).places(lane)
-
-    def _merged(self, target: Term, datum: Datum, lane: int) -> bytes:
-        """A bit-field's bytes, with its neighbours as they are or are about to be."""
-        assert target.bits is not None
-        size = sum(piece.size for piece in target.pieces)
-        unit = Value(self._scope, replace(target, type=DataType("", size), bits=None))
-        mask = (1 << len(target.bits)) - 1 << target.bits.start
-        old = unit.datum(lane).whole().unsigned
-        return (old & ~mask | datum.unsigned << target.bits.start & mask).to_bytes(size, "little")
-
-    def _store(self, where: Place | str, data: bytes, lane: int) -> None:
-        if isinstance(where, MemoryPlace):
-            self._check_writable(where, lane)
-            self._memory[where, lane] = data
-            return
-        if self._registers is None:
-            self._registers = self._scope.execution.registers(self._scope.require_wave())
-        if isinstance(where, str):
-            setattr(self._registers, where, int.from_bytes(data, "little"))
-        else:
-            _set_register(self._registers, where, data)
 
     def _check_writable(self, place: MemoryPlace, lane: int) -> None:
         scope = self._scope
@@ -93,14 +92,17 @@ class _Edit:
             )
 
 
-def _set_register(registers: Registers, place: RegisterPlace, data: bytes) -> None:
-    register = place.register
-    if isinstance(register, VectorRegister):
+def _set_register(registers: Registers, place: RegisterPlace | str, write: _Write) -> None:
+    if isinstance(place, str):
+        setattr(registers, place, write.bits)
+        return
+    if isinstance(register := place.register, VectorRegister):
         assert register.lane is not None
         word = registers.vgprs[register.number, register.lane : register.lane + 1]
     elif register.code == Scalar.SCC:
-        registers.scc = int(any(data))
+        registers.scc = int(bool(write.bits))
         return
     else:
         word = registers.scalars[register.code : register.code + 1]
-    word.view("u1")[place.offset : place.offset + place.size] = list(data)
+    data = word.view("u1")[place.offset : place.offset + place.size]
+    data[:] = list(write.over(data.tobytes()))

@@ -16,9 +16,9 @@ _VERSIONS = range(4, 7)
 
 
 class CodeObject:
-    def __init__(self, image: bytes, lds_ir: bytes | None = None) -> None:
+    def __init__(self, image: bytes, lds_ir: bytes = b"") -> None:
         self.image = image
-        self.lds_ir = lds_ir  # None unless we compiled it
+        self.lds_ir = lds_ir  # empty unless we compiled it, and it has LDS variables
         self.elf = elf.Elf(memoryview(image))
         self.processor = identify(self.elf)  # may be a generic target
         self.arch = targets.ARCH_OF_PROCESSOR[self.processor]

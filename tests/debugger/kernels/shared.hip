@@ -9,7 +9,9 @@ template <class T, int N> __device__ __noinline__ T exchange(T mine) {
     extern __shared__ __align__(16) unsigned words[];
     slots[threadIdx.x % N] = mine;
     __syncthreads();
-    return slots[(threadIdx.x + 1) % N] + words[threadIdx.x];  // exchange
+    T next = slots[(threadIdx.x + 1) % N], word = words[threadIdx.x];
+    __syncthreads();  // exchange
+    return next + word;
 }
 
 extern "C" __global__ void shared(float *out) {

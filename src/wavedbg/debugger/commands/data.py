@@ -14,6 +14,8 @@ from wavedbg.text import format_ranges, format_table
 
 _REGISTERS_PER_ROW = 4
 _MATRIX_DIGITS = 5
+# How gdb scripts begin. Nothing here is ever paged, wrapped or confirmed.
+_ALREADY_SO = re.compile(r"(pagination|confirm)\s+off|(width|height)\s+(0|unlimited)")
 
 
 def print_(context: Context, text: str) -> str:
@@ -46,6 +48,10 @@ def _lanes(numbers: tuple[int, ...]) -> str:
 
 
 def set_variable(context: Context, text: str) -> str:
+    if _ALREADY_SO.fullmatch(text):
+        return ""
+    if re.fullmatch(r"[a-z-]+(\s+[\w-]+)+", text):
+        raise InputError(f"there is no setting '{text}'; to assign, write set var x = 3")
     context.debugger.assign(text)
     return ""
 

@@ -1,7 +1,7 @@
 """From an address or a register back to the source's name for it."""
 
-import functools
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from wavedbg.debugger.expressions.terms import Computed, Term
 from wavedbg.debugger.image import Image
@@ -28,6 +28,9 @@ class Named(NamedTuple):
     def part_at(self, address: int, size: int = 1) -> str:
         """Such as `tile[3][4]` or `p[2].x`: the smallest part that holds some bytes."""
         return self.name + path_to(self.type, address - self.address, size)
+
+
+_LDS_OBJECTS: WeakKeyDictionary[Image, list[Named]] = WeakKeyDictionary()
 
 
 def name_of(
@@ -59,9 +62,14 @@ def variables_in(image: Image, register: ScalarRegister | VectorRegister, pc: in
     return [name for name in dict.fromkeys(found) if not name.startswith("__")]
 
 
-@functools.lru_cache(maxsize=4)
 def lds_objects(image: Image) -> list[Named]:
     """Variables and `local` arguments, in order of address."""
+    if image not in _LDS_OBJECTS:
+        _LDS_OBJECTS[image] = _find_lds_objects(image)
+    return _LDS_OBJECTS[image]
+
+
+def _find_lds_objects(image: Image) -> list[Named]:
     launch = image.launch
     starts = [
         (parameter.name, kind.target, _launched_address(image, parameter.offset))

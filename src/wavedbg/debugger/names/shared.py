@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from wavedbg.debugger.expressions.terms import Missing, Piece, Term
-from wavedbg.debugger.names.locations import PART_MISSING
+from wavedbg.debugger.expressions.terms import InMemory, Missing, Term
 from wavedbg.program import PreparedLaunch, datatypes
 from wavedbg.program.datatypes import DataType
 from wavedbg.program.debuginfo.variables import Variable
-from wavedbg.program.toolchain.lds import LdsLayout, lds_layout
+from wavedbg.program.toolchain.lds import StaticLds, dynamic_lds, static_lds
 from wavedbg.target import Space
+from wavedbg.target.probes import Constant, Type
 
 # An `extern` variable has no DWARF at all, so only the source has its type.
 _DECLARATION = re.compile(
@@ -17,31 +18,23 @@ _DECLARATION = re.compile(
     r"|\bHIP_DYNAMIC_SHARED\s*\((?P<macro_type>[^;]*),\s*(?P<macro_name>\w+)\s*\)"
 )
 _ATTRIBUTES = re.compile(r"__shared__|(__align__|alignas|__attribute__)\s*\((?:[^()]|\(.*\))*\)")
-_LLVM_TYPES: dict[str, DataType] = {
-    **{f"i{8 * size}": number for size, number in datatypes.SIGNED.items()},
-    **{number.name: number for number in datatypes.FLOATS.values()},
-    "bfloat": datatypes.BFLOAT16,
-}
 
 
-def layout(launch: PreparedLaunch) -> LdsLayout:
-    return lds_layout(launch.kernel.code.lds_ir or b"", launch.kernel.linkage_name)
+def layout(launch: PreparedLaunch) -> list[StaticLds] | None:
+    return static_lds(launch.kernel.code.lds_ir, launch.kernel.linkage_name)
 
 
 def static(launch: PreparedLaunch, variable: Variable, function: str) -> Term | None:
     """None unless this kernel has the variable in LDS."""
     key = function, variable.name.rpartition("::")[2], variable.line
-    fragments = sorted(each for each in layout(launch).static if each[:3] == key)
-    if not fragments:
+    parts = sorted(each for each in layout(launch) or () if each[:3] == key)
+    if not parts:
         return None
-    pieces: list[Piece] = []
-    done = 0
-    for fragment in fragments:
-        stored = Term.at(DataType("", fragment.size), Space.LDS, fragment.address)
-        pieces += Missing(fragment.start - done, variable.name, PART_MISSING), *stored.pieces
-        done = fragment.start + fragment.size
-    pieces.append(Missing(variable.type.size - done, variable.name, PART_MISSING))
-    return Term(variable.type, tuple(piece for piece in pieces if piece.size > 0))
+    if sum(part.size for part in parts) != variable.type.size:
+        reason = "the optimiser split it, and does not say which parts remain"
+        return Term(variable.type, (Missing(variable.type.size, variable.name, reason),))
+    pieces = (InMemory(part.size, Space.LDS, Constant(Type.U64, part.address)) for part in parts)
+    return Term.joined(variable.type, pieces)
 
 
 def dynamic_declarations(lines: Iterable[str]) -> dict[str, str]:
@@ -59,10 +52,11 @@ def dynamic(
     launch: PreparedLaunch, name: str, declared: Callable[[], DataType | None]
 ) -> Term | None:
     """An array as long as the launch's dynamic LDS allows."""
-    for array in layout(launch).dynamic:
+    for array in dynamic_lds(launch.kernel.code.lds_ir):
         if name in (array.name, array.name.rpartition("::")[2]):
-            element = declared() or _LLVM_TYPES.get(array.element, datatypes.UCHAR)
-            start = launch.kernel.lds_size
+            known, start = declared() or array.element, launch.kernel.lds_size
+            element = known or datatypes.UCHAR
             count = (launch.dispatch.lds_size - start) // (element.size or 1)
-            return Term.at(datatypes.array_of(element, count), Space.LDS, start)
+            term = Term.at(datatypes.array_of(element, count), Space.LDS, start)
+            return term if known else replace(term, note=f"{name} as bytes; its type is not known")
     return None

@@ -18,6 +18,7 @@ from wavedbg.errors import InputError
 from wavedbg.program import datatypes, names
 from wavedbg.program.datatypes import DataType, Pointer, Struct
 from wavedbg.program.debuginfo.variables import Role, Variable
+from wavedbg.program.toolchain.lds import dynamic_lds
 from wavedbg.target import Space
 
 _VOID_POINTER = datatypes.pointer_to(datatypes.VOID)
@@ -93,22 +94,26 @@ class SourceNames:
     def lasting(self) -> list[tuple[str, Term]]:
         """The globals, the static variables of every function, and the dynamic LDS."""
         found = self.globals() + [(v.name, self._term(v)) for v in self._all_statics()]
-        for array in shared.layout(self._launch).dynamic:
+        for array in dynamic_lds(self._image.code.lds_ir):
             found += [(array.name, term)] if (term := self._dynamic(array.name)) else []
         return found
 
     def names(self) -> list[str]:
         """Those worth suggesting."""
         declared = (*self._scope.variables, *self._debug.declarations.globals.variables)
-        return [each.name for each in (*declared, *self._launch.parameters)]
+        return [each.name for each in declared] + [each.name for each in self._launch.parameters]
 
     def has_debug_information(self) -> bool:
         return bool(self._debug.declarations.functions)
 
-    def _all_statics(self) -> Iterator[Variable]:
+    def _all_statics(self, name: str | None = None) -> Iterator[Variable]:
         for namespace in self._debug.declarations.statics.values():
-            yield from (v for v in namespace.variables if v.role is Role.STATIC)
-            yield from (v for v in namespace.unplaced if shared.static(self._launch, v, v.function))
+            for variable in (*namespace.variables, *namespace.unplaced):
+                if name in (None, variable.name) and (
+                    variable.role is Role.STATIC
+                    or shared.static(self._launch, variable, variable.function)
+                ):
+                    yield variable
 
     def _local(self, name: str) -> Term | None:
         """A variable hides another only from its declaration on."""
@@ -165,11 +170,12 @@ class SourceNames:
     def _of_function(self, name: str) -> Term | None:
         """gdb's `function::variable`. The kernel's own are found from anywhere without it."""
         function, _, plain = name.rpartition("::")
-        for variable in self._all_statics():
-            if variable.name == plain and (
+        for variable in self._all_statics(plain):
+            in_kernel = variable.function == self._launch.kernel.linkage_name
+            if (
                 names.matches(function, names.demangle(variable.function))
                 if function
-                else variable.function == self._launch.kernel.linkage_name
+                else in_kernel
             ):
                 return self._term(variable)
         return self.argument(plain) if function == self._launch.kernel.name else None

@@ -46,7 +46,8 @@ class Storage:
 
     def _may_change(self, parameter: Variable) -> bool:
         """A glance at the source, so that the usual argument goes without a warning."""
-        text, name = "\n".join(self.scope.source(parameter.line)), re.escape(parameter.name)
+        text = "\n".join(self.scope.source(parameter.line)).partition("\n}")[0]
+        name = re.escape(parameter.name)
         assigned = rf"(?<!\*)\b{name}(?:\.\w+)*\s*{_UPDATE}"
         lent = rf"(?:\+\+|--|[(,=]\s*&)\s*{name}\b(?!\s*\[)"
         return not text or bool(re.search(f"{assigned}|{lent}", text))
@@ -101,8 +102,8 @@ class Storage:
         if variable.ranges or variable.role is Role.PARAMETER:
             return locations.OPTIMISED_OUT if optimised else "the compiler lost its location here"
         may_be_shared = not optimised or variable.role is Role.STATIC
-        if may_be_shared and image.code.lds_ir is None and image.launch.kernel.lds_size:
-            return "DWARF gives no place in LDS; debug the source file instead of its binary"
+        if may_be_shared and image.launch.kernel.lds_size and shared.layout(image.launch) is None:
+            return "DWARF does not say where in LDS it is; if this is a binary, debug its source"
         return "optimised out" if optimised else "the kernel never uses it, so it has no storage"
 
     @cached_property

@@ -14,14 +14,16 @@ import msgpack
 
 from wavedbg import cache
 from wavedbg.errors import InputError
-from wavedbg.program import names
+from wavedbg.program import datatypes, names
+from wavedbg.program.abi.layout import align
+from wavedbg.program.datatypes import DataType, Member, Struct
 from wavedbg.program.toolchain import zig
 
 _PASS = "amdgpu-lower-module-lds"
 DUMP_FLAGS = ("-mllvm", f"-print-before={_PASS}")
 DUMP_HEADING = "*** IR Dump"
 
-_SHELF = "lds-1"
+_SHELF = "lds"
 _NAME = r'(?:[-\w$.]+|"[^"]*")'
 _STATIC = re.compile(
     rf"^(@{_NAME} = [\w ]*addrspace\(3\) global )(.+) (undef|poison)\b(.*)$", re.MULTILINE
@@ -33,15 +35,21 @@ _PACKED = re.compile(
     re.MULTILINE,
 )
 _WRAPPER = "%wavedbg."
+_NUMBERS: dict[str, DataType] = {
+    **{f"i{8 * size}": number for size, number in datatypes.SIGNED.items()},
+    **{number.name: number for number in datatypes.FLOATS.values()},
+    "bfloat": datatypes.BFLOAT16,
+    "ptr": datatypes.pointer_to(datatypes.VOID),
+}
 
 
 class StaticLds(NamedTuple):
-    """A variable, or one of the fragments that the optimiser split it into."""
+    """A variable, or one of the parts that the optimiser split it into."""
 
     function: str  # the symbol of the one that declares it, or empty
     name: str
     line: int
-    start: int  # within the variable
+    part: int  # parts are numbered in order, but those never used are left out
     size: int
     address: int
 
@@ -50,12 +58,7 @@ class DynamicLds(NamedTuple):
     """An `extern __shared__` array. All begin where a kernel's static LDS ends."""
 
     name: str
-    element: str  # as LLVM spells the type
-
-
-class LdsLayout(NamedTuple):
-    static: list[StaticLds]
-    dynamic: list[DynamicLds]
+    element: DataType | None  # as far as the IR knows: it has no signs, and no members' names
 
 
 def worth_keeping(dump: str) -> bytes:
@@ -65,21 +68,42 @@ def worth_keeping(dump: str) -> bytes:
 
 
 @functools.lru_cache(maxsize=16)
-def lds_layout(kept: bytes, kernel: str) -> LdsLayout:
-    """For the kernel with this linkage name."""
+def static_lds(kept: bytes, kernel: str) -> list[StaticLds] | None:
+    """For the kernel with this linkage name. None if the compiler cannot tell."""
     if not kept:
-        return LdsLayout([], [])
-    key = cache.digest(kept, kernel)
+        return None
+    key = cache.digest(*StaticLds._fields, kept, kernel)
     if (entry := cache.read(_SHELF, key)) is None:
-        module = zlib.decompress(kept).decode()
-        entry = msgpack.packb((_static(module, kernel), _dynamic(module)))
+        try:
+            entry = msgpack.packb(_static(zlib.decompress(kept).decode(), kernel))
+        except (InputError, RuntimeError):  # the latter is llvmlite's, for types it cannot parse
+            return None
         cache.write(_SHELF, key, entry)
-    static, dynamic = msgpack.unpackb(entry)
-    return LdsLayout([StaticLds(*row) for row in static], [DynamicLds(*row) for row in dynamic])
+    return [StaticLds(*row) for row in msgpack.unpackb(entry)]
 
 
-def _dynamic(module: str) -> list[DynamicLds]:
-    return [DynamicLds(names.demangle(m[1].strip('"')), m[2]) for m in _DYNAMIC.finditer(module)]
+@functools.lru_cache(maxsize=16)
+def dynamic_lds(kept: bytes) -> list[DynamicLds]:
+    module = zlib.decompress(kept).decode() if kept else ""
+    return [
+        DynamicLds(names.demangle(symbol.strip('"')), _element(element, module))
+        for symbol, element in _DYNAMIC.findall(module)
+    ]
+
+
+def _element(spelling: str, module: str) -> DataType | None:
+    """A number, or a struct of numbers."""
+    body = re.search(rf"(?m)^{re.escape(spelling)} = type {{ (.*) }}$", module)
+    if body is None:
+        return _NUMBERS.get(spelling)
+    members, end = [], 0
+    for index, part in enumerate(body[1].split(", ")):
+        if (kind := _NUMBERS.get(part)) is None:
+            return None
+        members.append(Member(f"_{index}", align(end, kind.size), kind))
+        end = members[-1].offset + kind.size
+    name, widest = spelling.strip('%"').partition(".")[2], max(m.type.size for m in members)
+    return Struct(name, align(end, widest), tuple(members), f"struct {name}")
 
 
 def _static(module: str, kernel: str) -> list[StaticLds]:
@@ -87,16 +111,30 @@ def _static(module: str, kernel: str) -> list[StaticLds]:
     if not variables:
         return []
     nodes = _metadata(module)
+    described = [node for node in nodes.values() if "!DIGlobalVariable(" in node]
     found = []
     for number, address, size in _placed(_lowered(module, variables), kernel):
-        for attachment in re.findall(r"!dbg (![0-9]+)", variables[number][4]):
-            expression = nodes[attachment]
-            variable = nodes[_field(expression, "var")]
-            fragment = re.search(r"DW_OP_LLVM_fragment, ([0-9]+)", expression)
-            start = int(fragment[1]) // 8 if fragment else 0
-            name, line = _field(variable, "name"), int(_field(variable, "line") or 0)
-            found.append(StaticLds(_function(variable, nodes), name, line, start, size, address))
+        symbol, attributes = variables[number][1].split(" = ")[0], variables[number][4]
+        if attachment := re.search(r"!dbg (![0-9]+)", attributes):
+            part, owners = 0, [nodes[_field(nodes[attachment[1]], "var")]]
+        else:  # the optimiser names the parts of a variable by number, and drops its description
+            whole, _, digits = symbol.strip('@"').rpartition(".")
+            part = int(digits) if digits.isdigit() else 0
+            owners = [node for node in described if _has_symbol(node, whole, nodes)]
+        for node in owners[:1]:
+            name, line = _field(node, "name"), int(_field(node, "line") or 0)
+            found.append(StaticLds(_function(node, nodes), name, line, part, size, address))
     return found
+
+
+def _has_symbol(variable: str, symbol: str, nodes: dict[str, str]) -> bool:
+    name, function = _field(variable, "name"), _function(variable, nodes)
+    if not function:
+        return symbol == (_field(variable, "linkageName") or name)
+    inner = (
+        function.removeprefix("_Z") if function.startswith("_Z") else f"{len(function)}{function}"
+    )
+    return symbol in (f"{function}.{name}", f"_ZZ{inner}E{len(name)}{name}")
 
 
 def _lowered(module: str, variables: list[re.Match[str]]) -> str:

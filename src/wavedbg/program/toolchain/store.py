@@ -15,7 +15,7 @@ _SHELF = "builds"
 class Build(NamedTuple):
     image: bytes
     compiler: str  # and the device library, for people to read
-    lds_ir: bytes  # what `lds_layout` needs
+    lds_ir: bytes  # what `static_lds` needs
 
 
 def stamp(path: Path) -> str:
