@@ -1,7 +1,8 @@
 """What debugging costs, against a plain run on one thread: python -m benchmarks.debugging
 
 Every kernel has a million work-items. A time is the median of warm CPU times. It includes starting
-the session and setting the breakpoint or the watch, except for the steps backward.
+the session and setting the breakpoint or the watch, except for the step backward, which is the first
+after that breakpoint and so the dearest.
 """
 
 import os
@@ -20,7 +21,7 @@ from benchmarks.workloads import EXAMPLES
 
 SIDE = 1024
 ITEMS = SIDE * SIDE
-WARM_UPS, RUNS = 3, 7
+WARM_UPS, RUNS = 2, 5
 
 
 @dataclass(frozen=True)
@@ -48,16 +49,6 @@ def sgemm(opt: int, depth: int) -> Subject:
     return Subject(f"sgemm -O{opt}, k={depth}", launch, f"13 if {condition}", f"C[{ITEMS - 1}]")
 
 
-def median_seconds(action: Callable[[], object], before: Callable[[], object] = tuple) -> float:
-    times = []
-    for _ in range(WARM_UPS + RUNS):
-        before()
-        start = time.process_time()
-        action()
-        times.append(time.process_time() - start)
-    return statistics.median(times[WARM_UPS:])
-
-
 def run_to(subject: Subject, reason: str, *commands: str) -> None:
     with subject.launch.debug() as session:
         for command in (*commands, "continue"):
@@ -66,34 +57,35 @@ def run_to(subject: Subject, reason: str, *commands: str) -> None:
             sys.exit(f"{subject.name}: {commands} ended with {session.stop}")
 
 
-def reverse_step_seconds(subject: Subject) -> float:
-    """The first one after a stop, which is the dearest."""
-    times = []
-    for _ in range(3):
-        with subject.launch.debug() as session:
-            session.execute(f"break {subject.breakpoint}")
-            session.execute("continue")
-            start = time.process_time()
-            session.execute("reverse-step")
-            times.append(time.process_time() - start)
-    return statistics.median(times)
+def seconds_of(action: Callable[[], object]) -> float:
+    start = time.process_time()
+    action()
+    return time.process_time() - start
+
+
+def one_round(subject: Subject) -> dict[str, float]:
+    actions: dict[str, Callable[[], object]] = {
+        "run": subject.launch.run,
+        "recording": lambda: run_to(subject, "finished"),
+        "breakpoint": lambda: run_to(subject, "breakpoint", f"break {subject.breakpoint}"),
+        "watchpoint": lambda: run_to(subject, "watchpoint", f"watch {subject.watched}"),
+    }
+    times = {}
+    for name, action in actions.items():
+        # Or the watched store would change nothing.
+        subject.launch.buffer(subject.watched.partition("[")[0]).fill(0)
+        times[name] = seconds_of(action)
+    with subject.launch.debug() as session:
+        session.execute(f"break {subject.breakpoint}")
+        session.execute("continue")
+        times["reverse step"] = seconds_of(lambda: session.execute("reverse-step"))
+    return times
 
 
 def compare(subject: Subject) -> None:
-    def clear() -> None:  # or the watched store would change nothing
-        subject.launch.buffer(subject.watched.partition("[")[0]).fill(0)
-
-    run = median_seconds(subject.launch.run, clear)
-    costs = {
-        "recording": median_seconds(lambda: run_to(subject, "finished"), clear),
-        "breakpoint": median_seconds(
-            lambda: run_to(subject, "breakpoint", f"break {subject.breakpoint}"), clear
-        ),
-        "watchpoint": median_seconds(
-            lambda: run_to(subject, "watchpoint", f"watch {subject.watched}"), clear
-        ),
-        "reverse step": reverse_step_seconds(subject),
-    }
+    rounds = [one_round(subject) for _ in range(WARM_UPS + RUNS)][WARM_UPS:]
+    costs = {name: statistics.median(times[name] for times in rounds) for name in rounds[0]}
+    run = costs.pop("run")
     ratios = "   ".join(f"{name} {seconds / run:.2f}" for name, seconds in costs.items())
     print(f"{subject.name:<20} run {run * 1e3:7.1f} ms   {ratios}", flush=True)
 
