@@ -144,6 +144,29 @@ def test_printed_text_neither_repeats_nor_vanishes(folder):
 
 
 @pytest.mark.parametrize("opt", [0, 2])
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("ids.cl", 'kernel void k() { int i = get_global_id(0); printf("%d %d\\n", i, i % 2); }'),
+        ("ids.hip", '__global__ void k() { int i = threadIdx.x; printf("%d %d\\n", i, i % 2); }'),
+    ],
+    ids=["opencl", "hip"],
+)
+def test_interleaved_waves_print_each_line_once_and_whole(folder, name, source, opt):
+    dice = random.Random(opt)
+    with (
+        kernel_of(folder, name, source, opt=opt).launch(groups=1, group_size=96).debug() as session
+    ):
+        printed = ""
+        for _ in range(60):
+            session.focus(dice.choice(session.waves()).id)
+            printed += session.step_instruction(dice.randint(1, 60)).output
+            printed += session.step_instruction(dice.randint(1, 3), reverse=True).output
+        printed += session.resume().output
+    assert sorted(printed.splitlines()) == sorted(f"{i} {i % 2}" for i in range(96))
+
+
+@pytest.mark.parametrize("opt", [0, 2])
 @on_both_targets
 def test_a_failed_assertion_stops_on_its_line_with_its_message(folder, target, opt):
     kernel = kernel_of(folder, "asserts.hip", ASSERTS, opt=opt, **target)
@@ -176,6 +199,7 @@ def test_a_line_that_begins_with_an_inlined_call_is_shown_before_it_both_ways(fo
     source = """\
 __device__ __forceinline__ void put(volatile int *p) {
     *p = 1;                 // put
+    *p = 4;                 // again
 }
 __global__ void k(volatile int *p, volatile int *q) {
     *q = 2;                 // before
@@ -190,3 +214,5 @@ __global__ void k(volatile int *p, volatile int *q) {
         assert (session.line, len(session.backtrace())) == (lines.call, 1)
         assert (visited(session, "step", 1, lines), session.pc) == ("put", start)
         assert (visited(session, "rs", 1, lines), session.pc) == ("call", start)
+        assert visited(session, "step", 2, lines) == "put again"
+        assert (visited(session, "reverse-finish", 1, lines), session.pc) == ("call", start)

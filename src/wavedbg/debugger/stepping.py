@@ -49,7 +49,7 @@ class Stepper:
 
     def line(self, *, into: bool, shunned: Collection[int] = ()) -> None:
         """To the next line that has an active lane, passing any that is among `shunned`."""
-        if self._leave_inlined() if self._backward else into and self._focus.enter_inlined():
+        if self._leave_inlined() or (into and not self._backward and self._focus.enter_inlined()):
             return None
         frame = self._focus.frames()[0]
         if frame.site.line is None:
@@ -85,19 +85,19 @@ class Stepper:
         if outer.call != frame.call:
             self._leave_to(depth + frame.call - outer.call)
             return self._focus.move(self._wave)
-        inside = self._origin(frame)
-        returned = self._leave_to(depth)
+        if frame.level == 0 and self._leave_inlined():
+            return None
+        inside, moved = self._origin(frame), self._leave_to(depth)
         while len(calls := self._calls()) == depth:
-            outside = {
-                address: chain
-                for address, chain in self._points(calls[0]).items()
-                if shared_level(inside, chain) < len(inside) - 1
-            }
-            if returned and self._is_at(outside):
-                return self._show(inside, into=False)
+            points = self._points(calls[0]).items()
+            outside = {at for at, chain in points if shared_level(inside, chain) < len(inside) - 1}
+            if self._backward:  # the call's line may begin inside it
+                outside.update(self._stops_in(calls[0], inside[:-1], into=False, mid_line=True))
+            if moved and self._is_at(outside):
+                return self._show(inside[:-1], into=False)
             self._move(self._with_lanes(outside) | self._way_out(calls))
             self._leave_to(depth)
-            returned = True
+            moved = True
         return self._focus.move(self._wave)
 
     def to(self, located: Located, frame: StackFrame, *, any_depth: bool) -> None:
@@ -119,7 +119,7 @@ class Stepper:
         """Going backward, an inlined call that begins its line is left without moving."""
         frame, *outer = self._focus.frames()
         function = self._image.function_at(frame.pc)
-        if not (frame.inlined and frame.live and outer and function):
+        if not (self._backward and frame.inlined and frame.live and outer and function):
             return False
         if begins_line := frame.pc in self._lines.starts(function, self._origin(outer[0])):
             self._focus.show_depth(outer[0].depth)

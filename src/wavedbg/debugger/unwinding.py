@@ -101,8 +101,8 @@ class _Activation:
         return known.offset if known else self._state.first(FRAME_POINTER)
 
     def on_entry(self) -> _State:
-        sgprs = defaultdict(list)
-        sgprs.update({n: [*v] for n, v in self._state.sgprs.items() if n not in FOLLOWED_SGPRS})
+        untouched = {n: [*v] for n, v in self._state.sgprs.items() if n not in FOLLOWED_SGPRS}
+        sgprs = defaultdict(list, untouched)
         for number in (STACK_POINTER, FRAME_POINTER):
             if known := self._resolve(Sum(number)):
                 sgprs[number].append(known.offset)
