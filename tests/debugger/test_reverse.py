@@ -109,6 +109,8 @@ def test_reverse_finish_and_reverse_next_out_of_a_call(folder):
         assert (session.line, session.evaluate("n")[0]) == (CALLS.second, 2)
         assert visited(session, "rn", 4, CALLS) == "second first test first"
         assert session.evaluate("n")[0] == 3
+        session.execute("frame 2")
+        assert visited(session, "reverse-finish", 1, CALLS) == "outer"
 
 
 def test_back_from_the_end(folder):
@@ -214,5 +216,5 @@ __global__ void k(volatile int *p, volatile int *q) {
         assert (session.line, len(session.backtrace())) == (lines.call, 1)
         assert (visited(session, "step", 1, lines), session.pc) == ("put", start)
         assert (visited(session, "rs", 1, lines), session.pc) == ("call", start)
-        assert visited(session, "step", 2, lines) == "put again"
+        assert visited(session, f"advance {lines.again}", 1, lines) == "again"
         assert (visited(session, "reverse-finish", 1, lines), session.pc) == ("call", start)

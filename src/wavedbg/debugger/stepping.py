@@ -1,11 +1,12 @@
 """Moving one wave by lines, instructions and frames, in either direction."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from wavedbg.debugger.focus import Focus
 from wavedbg.debugger.image import Image
 from wavedbg.debugger.lines import Chain, Lines, is_new_line, line_at, shared_level
-from wavedbg.debugger.locations import Located
+from wavedbg.debugger.locations import Located, at_line
 from wavedbg.debugger.prologues import STACK_POINTER
 from wavedbg.debugger.runner import Runner
 from wavedbg.debugger.stack import StackFrame
@@ -85,14 +86,12 @@ class Stepper:
         if outer.call != frame.call:
             self._leave_to(depth + frame.call - outer.call)
             return self._focus.move(self._wave)
-        if frame.level == 0 and self._leave_inlined():
-            return None
+        if self._backward and outer.line is not None:
+            return self._back_to_line(outer, depth)
         inside, moved = self._origin(frame), self._leave_to(depth)
         while len(calls := self._calls()) == depth:
             points = self._points(calls[0]).items()
             outside = {at for at, chain in points if shared_level(inside, chain) < len(inside) - 1}
-            if self._backward:  # the call's line may begin inside it
-                outside.update(self._stops_in(calls[0], inside[:-1], into=False, mid_line=True))
             if moved and self._is_at(outside):
                 return self._show(inside[:-1], into=False)
             self._move(self._with_lanes(outside) | self._way_out(calls))
@@ -112,6 +111,15 @@ class Stepper:
             is_recursive = now > len(calls) and self._is_in(calls[0])
             if self._pc() in stops and (any_depth or not is_recursive):
                 break
+        self._focus.move(self._wave)
+        self._focus.show_line(located.site)
+
+    def _back_to_line(self, frame: StackFrame, depth: int) -> None:
+        """To the start of a frame's line, which an optimiser may have mixed with others."""
+        located = at_line(self._image, self._lines, frame.file, frame.line or 0)
+        self._leave_to(depth)
+        if not self._is_at(located.addresses):
+            self.to(located, replace(frame, call=0), any_depth=False)
         self._focus.move(self._wave)
         self._focus.show_line(located.site)
 
