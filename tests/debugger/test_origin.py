@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import signal
 
 import numpy as np
@@ -258,6 +259,37 @@ def test_the_examples_lose_no_trail_and_their_sums_add_up(name, opt):
         formula = step.expression.partition(" = ")[2]
         if formula and set(formula) <= set("0123456789.+-*() "):
             assert math.isclose(eval(formula), step.value, rel_tol=1e-4, abs_tol=1e-5)
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+def test_library_calls_and_bytes_read_like_the_source(tmp_path, opt):
+    text = """kernel void k(global float *x, global float *f, global uchar4 *in, global uchar *b) {
+        int i = get_global_id(0);
+        f[i] = fmod(x[i], 7.0f);
+        uchar4 q = in[i];
+        b[i] = q.x + q.z;
+    }"""
+    kernel = wavedbg.load(write(tmp_path, "k.cl", text), opt=opt).kernel()
+    arrays = 640 * floats(32), floats(32), np.arange(128, dtype=np.uint8), np.zeros(32, np.uint8)
+    with kernel.launch(*arrays, groups=1, group_size=32).debug() as session:
+        session.resume()
+        assert "1 = fmod(50, 7.0f)" in str(session.origin("f[5]"))
+        assert re.search(r"42 = (20 \+ 22|22 \+ 20)", str(session.origin("b[5]")))
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+def test_wide_integers_are_whole_and_their_division_is_bounded(tmp_path, opt):
+    text = """kernel void k(global const long *x, global long *out) {
+        int i = get_global_id(0);
+        out[i] = x[i] - x[i + 1];
+        out[32 + i] = x[i] / x[i + 1];
+    }"""
+    kernel = wavedbg.load(write(tmp_path, "k.cl", text), opt=opt).kernel()
+    x = np.arange(33, 0, -1) * 10**9
+    with kernel.launch(x, np.zeros(64, np.int64), groups=1, group_size=32).debug() as session:
+        session.resume()
+        assert session.origin("out[5]").steps[0].expression == f"{10**9} = {x[5]} - {x[6]}"
+        assert session.origin("out[37]").end.kind == "input"
 
 
 def test_variables_arguments_and_built_ins_at_a_stop(session):

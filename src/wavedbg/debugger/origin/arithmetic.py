@@ -24,6 +24,7 @@ _MAKE_CONSTANTS = ("getpc", "bfrev", "brev", "not", "bfm")
 _SCC = Operand(Kind.SPECIAL, Scalar.SCC)
 _MASK_LOGIC = re.compile(r"(n?and|x?n?or|not)(_not1)?$")
 _PICKS = re.compile(r"(pk_)?(min|max|med)")
+_CARRIES_UP = re.compile(r"(add|sub|subrev)(_nc)?$|mul_lo")  # low bits depend on low bits alone
 _SHUFFLE = re.compile(r"\w*(shfl|shuffle|broadcast)")
 _SIGNLESS = re.compile(r"(add|sub|mad|mul_lo|mul$|lshl|and|or|xor|not|cmpx?_(eq|ne|lg))")
 
@@ -51,10 +52,18 @@ def explain(past: Past, write: Write, datum: Datum, cell: InRegister) -> Cause:
         return _selected(write, datum, cell, bit)
     if cell.width == 1 and cell.lane is None and _MASK_LOGIC.match(name):
         masks = [Source(source.operand, BOOL) for source in found]
-        return _operation(write, bit, Number(BOOL, datum.bits), masks)
+        return _short_circuited(_operation(write, bit, Number(BOOL, datum.bits), masks))
     if routed := _routed(write, datum, cell, found):
         return routed
     result = _result(past, write, datum, cell, bit)
+    if (
+        bit == 0
+        and cell.width < min(result.width, 32)
+        and _CARRIES_UP.match(name)
+        and not result.is_float
+    ):
+        result = Number(f"u{cell.width}", datum.bits).like(datum.number)
+        found = [Source(source.operand, result.type) for source in found]
     operation = _operation(write, cell.lane, result, found)
     first, *others = operation.inputs or [datum]
     is_idle = _PICKS.match(name) and all(other.cell == first.cell for other in others)
@@ -103,6 +112,16 @@ def _flag(write: Write, datum: Datum, cell: InRegister) -> Cause:
     if "cmp" not in name:
         operation.template = f"{'flag' if lane is None else 'carry'}({operation.template})"
     return operation
+
+
+def _short_circuited(logic: Operation) -> Cause:
+    """Masks are merged with stale bits, which must not be followed where they do not count."""
+    name, _, negation = logic.name.partition("_")
+    if name not in ("and", "or") or logic.result.bits != (name == "or"):
+        return logic
+    deciding = logic.inputs[:1] if negation else logic.inputs
+    fallback = End(EndKind.CONSTANT, place=logic.visit.place)
+    return next((each for each in deciding if each.bits == logic.result.bits), fallback)
 
 
 def _ballot(write: Write, datum: Datum) -> Operation:

@@ -17,6 +17,7 @@ from wavedbg.isa import routing
 _CALL = re.compile(r"(?!(?:if|for|while|switch|return)\b)([A-Za-z_][\w:]*)\s*(?:<[^()]*>)?\(")
 _DIVISION = re.compile(r"([/%])=?\s*([\w.]*)")
 _CONSTANT = re.compile(r"[\d.][\w.]*|[A-Z_0-9]+")
+_NUMBER = re.compile(r"-?[\d.][\w.]*")
 _BUILT_IN = re.compile(r"get_\w+\(\w*\)|(threadIdx|blockIdx|blockDim|gridDim)\.[xyz]|__lane_id\(\)")
 _HOISTED = re.compile("frexp|rcp|div_")  # parts of a division that often move to another line
 _ONE_INSTRUCTION = re.compile("fma|add|sub|mul|min|max|wmma")
@@ -57,9 +58,45 @@ def fold(tracer: Tracer, root: Operation, trails: list[Trail]) -> Whole | End | 
         return None
     if division:
         return _quotient(division[1], inputs, root)
-    if call:
-        return Whole(spelling.call(call[1], len(inputs)) if inputs else f"{call[1]}(...)", inputs)
-    return None
+    return _call(call[1], _arguments(place.text[call.end() :]), inputs, place) if call else None
+
+
+def _call(name: str, written: list[str], inputs: list[Trail], place: Place) -> Whole:
+    """Numbers come from the source, since inlining mixes them with the library's own."""
+    gaps = [not _NUMBER.fullmatch(argument) for argument in written]
+    variables = [trail for trail in inputs if trail.end is not EndKind.CONSTANT]
+    inputs = sorted(
+        inputs if len(inputs) == sum(gaps) else variables, key=lambda t: _column(t, place)
+    )
+    slots = [f"{{{index}}}" for index in range(len(inputs))]
+    if len(slots) == sum(gaps):
+        slots = [
+            slots.pop(0) if is_gap else text for text, is_gap in zip(written, gaps, strict=True)
+        ]
+    else:
+        slots.append("...")
+    return Whole(f"{name}({', '.join(slots)})", inputs)
+
+
+def _arguments(text: str) -> list[str]:
+    """Of a call, given what follows its opening parenthesis."""
+    count = 1
+    while count:
+        text, count = re.subn(r"^([^()]*)\([^()]*\)", r"\1_", text)
+    return [argument.strip() for argument in text.partition(")")[0].split(",")]
+
+
+def _column(trail: Trail, call: Place) -> int:
+    """Where in a call an argument is written, as far as the instructions that fetch it tell."""
+    places = [datum.reader.place for datum in trail.path if datum.reader]
+    places += [trail.producer.visit.place] if isinstance(trail.producer, Operation) else []
+    later = (at.column for at in places if at.line == call.line and at.column > call.column)
+    return next(later, 0)
+
+
+def _is_variable(trail: Trail, call: Place) -> bool:
+    """Whether the user's code stored it, as opposed to an inlined library spilling it."""
+    return any(place.spot != call.spot for place in trail.assignments)
 
 
 def _is_whole(root: Operation, function: str) -> bool:
@@ -102,7 +139,7 @@ def _inputs(tracer: Tracer, root: Operation, trails: list[Trail]) -> tuple[list[
 
     while pending:
         inner = (trail := pending.pop()).producer
-        if isinstance(inner, Operation) and not trail.assignments and belongs(inner):
+        if isinstance(inner, Operation) and not _is_variable(trail, place) and belongs(inner):
             if inner not in inside:
                 inside.add(inner)
                 pending += [tracer.follow(datum) for datum in reversed(inner.inputs)]
@@ -114,7 +151,7 @@ def _inputs(tracer: Tracer, root: Operation, trails: list[Trail]) -> tuple[list[
 def _is_own_constant(trail: Trail, call: Place) -> bool:
     """Once a call is inlined, its constant arguments cannot be told from the library's own."""
     end = trail.producer
-    if not isinstance(end, End) or end.kind is not EndKind.CONSTANT or trail.assignments:
+    if not isinstance(end, End) or end.kind is not EndKind.CONSTANT or _is_variable(trail, call):
         return False
     return not call.called or end.place is None or end.place.library
 

@@ -64,7 +64,18 @@ class Names:
     def _of_bytes(self, cell: InMemory, number: Number, scope: Scope | None) -> str | None:
         size = 8 if number.width == 64 else len(cell.addresses)
         start = cell.addresses.start - 4 * (number.type == "f64")
-        return places.name_of(self._image, cell.space, start, size, scope)
+
+        def name_at(address: int, count: int = 1) -> str | None:
+            return places.name_of(self._image, cell.space, address, count, scope)
+
+        name, last = name_at(start, size), name_at(start + size - 1)
+        if name and name == name_at(start) != last:
+            return f"{name} to {last}"
+        return (
+            f"part of {name}"
+            if name and name in (name_at(start - 1), name_at(start + size))
+            else name
+        )
 
     def at_launch(self, datum: Datum) -> End:
         """For a place that no instruction had written."""

@@ -7,6 +7,7 @@ from typing import Self
 from wavedbg.debugger.origin import arithmetic, lanes, loops, matrices, memory
 from wavedbg.debugger.origin.flow import (
     Cause,
+    Cell,
     Datum,
     End,
     EndKind,
@@ -20,7 +21,7 @@ from wavedbg.debugger.origin.flow import (
 from wavedbg.debugger.origin.names import Names
 from wavedbg.debugger.origin.numbers import Number, bit_field
 from wavedbg.debugger.origin.past import Past, Write
-from wavedbg.isa import signatures
+from wavedbg.isa import Scalar, signatures
 from wavedbg.isa.matrices import is_product
 
 
@@ -69,9 +70,16 @@ class Trail:
 class Tracer:
     def __init__(self, past: Past, names: Names, most_searches: int) -> None:
         self._past, self._names, self._most_searches = past, names, most_searches
+        self._trails: dict[Datum, Trail] = {}
         self._causes: dict[object, Cause] = {}
 
     def follow(self, datum: Datum) -> Trail:
+        """The same datum gives the same trail, so a value that is used twice is explored once."""
+        if datum not in self._trails:
+            self._trails[datum] = self._follow(datum)
+        return self._trails[datum]
+
+    def _follow(self, datum: Datum) -> Trail:
         path, seen, load = [datum], loops.Sightings(self._past), None
         while True:
             cause = self._cause(path[-1])
@@ -93,7 +101,9 @@ class Tracer:
     def _cause(self, datum: Datum) -> Cause:
         if datum.cell is None:
             return End(EndKind.CONSTANT, place=datum.reader.place if datum.reader else None)
-        if self._past.searches >= self._most_searches:
+        if _is_bit_of_exec(datum.cell):
+            return End(EndKind.BUILT_IN, "the lane's bit of EXEC")  # which is control, not data
+        if max(self._past.searches, len(self._trails) // 2) >= self._most_searches:
             return End(EndKind.LIMIT)
         write = self._past.last_write(datum)
         if self._past.was_edited(datum, write):
@@ -127,6 +137,11 @@ class Tracer:
         is_zero = trail.end is EndKind.CONSTANT and not datum.bits
         if is_zero and datum.reader and self.follow(upper).end is not EndKind.CONSTANT:
             return replace(trail, producer=_raised(datum, upper, datum.reader))
+        if isinstance(low, Operation) and low.name in ("store", "select"):
+            high = self.follow(upper).producer
+            if isinstance(high, Operation) and high.name == low.name:
+                inputs = [replace(low.inputs[0], upper=high.inputs[0]), *low.inputs[1:]]
+                return replace(trail, producer=replace(low, inputs=inputs))
         if isinstance(low, Operation) and low.name.startswith("mad"):
             high = self.follow(upper).producer
             if not (isinstance(high, Operation) and high.visit is low.visit):
@@ -144,6 +159,12 @@ class Tracer:
             for a, b in zip(low.inputs, uppers, strict=True)
         ]
         return replace(trail, producer=replace(low, result=datum.number, inputs=inputs))
+
+
+def _is_bit_of_exec(cell: Cell) -> bool:
+    if not isinstance(cell, InRegister) or cell.lane is not None:
+        return False
+    return cell.width == 1 and cell.register.number in (Scalar.EXEC_LO, Scalar.EXEC_HI)
 
 
 def _raised(datum: Datum, upper: Datum, reader: Visit) -> Operation:
