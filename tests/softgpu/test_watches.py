@@ -7,6 +7,7 @@ from tests.support.engine import AT_ONCE, NEVER, Started
 from tests.support.rig import MEMORY, Rig
 from wavedbg import InputError
 from wavedbg.isa import Arch
+from wavedbg.softgpu.history.pages import PAGE
 from wavedbg.target import Access, Finished, Space, Watch, WatchHit
 from wavedbg.target.probes import Binary, Constant, Load, Type
 
@@ -97,3 +98,15 @@ def test_absent_memory_cannot_be_watched():
     for watch in (Watch(Space.GLOBAL, MEMORY - 1, 2, READS), Watch(Space.LDS, 65535, 2, READS)):
         with pytest.raises(InputError, match="cannot access"):
             execution.set_watches([watch])
+
+
+@pytest.mark.parametrize("tier", ["handlers", "regions"])
+def test_a_store_whose_later_lanes_reach_a_page_that_history_has_yet_to_copy(tier):
+    rig = Rig("global_store_b32 v0, v1, s[0:1]", Arch.GFX1100, tier=tier, memory_size=2 * PAGE)
+    base = {0: MEMORY, 1: MEMORY >> 32}
+    rig.run(rig.registers(scalars=base))
+    rig.execution.set_watches([Watch(Space.GLOBAL, MEMORY + PAGE - 4, 4, WRITES)])
+    offsets = PAGE - 64 + 4 * np.arange(32)
+    hit = rig.run(rig.registers(scalars=base, vgprs={0: offsets, 1: 7})).fault
+    assert isinstance(hit, WatchHit)
+    assert [(touch.lane, touch.new[0]) for touch in hit.touches] == [(15, 7)]

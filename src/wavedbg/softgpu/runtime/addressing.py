@@ -151,7 +151,9 @@ def locate(
         with when(missed, likely=False):
             aim(worker.machine, site_address, request, address)
         legal = covers(site, request, address) & (address & alignment == 0)
-        faulty.value |= U64(~legal) << lane
+        with when(~legal, likely=False):
+            faulty.value |= U64(1) << lane
+            site.room = 0  # it was aimed without regard to watches
         offset = address - site.start
         worker.pointers[lane] = linear_base(site, header) + offset
         with when(legal & (site.space == Spaces.SCRATCH)):
