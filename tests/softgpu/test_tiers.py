@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support.encodings import golden_samples, valid_samples
-from tests.support.rig import MEMORY, SCRATCH_SIZE, TARGETS, TIERS, Rig
+from tests.support.rig import CAREFUL, MEMORY, SCRATCH_SIZE, TARGETS, TIERS, Rig
 from wavedbg import isa
 from wavedbg.isa import Arch, Kind, Scalar
 from wavedbg.softgpu import SoftGpu
@@ -56,6 +56,16 @@ def random_state(rig, numbers, tame, mode):
     return registers
 
 
+def calm(registers):
+    """Remove what makes a region leave an instruction to the handlers."""
+    registers.vgprs &= 0x7FFF_7FFF  # roots and logarithms of negative numbers are NaNs
+    registers.scalars &= 0x7FFF_7FFF
+    registers.vgprs[:] = np.tile(registers.vgprs[:, :16], registers.vgprs.shape[1] // 16)  # WMMA
+    registers.scalars[Scalar.VCC_LO : Scalar.VCC_HI + 1] = 0  # v_div_fmas has nothing to scale
+    registers.scalars[Scalar.EXEC_LO :] = 2**32 - 1  # for transposed loads
+    registers.scalars[Scalar.M0] = 2**32 - 1  # the only barrier
+
+
 def aim_at_memory(registers, instruction, numbers):
     """Give a memory instruction addresses that exist."""
     operands = {
@@ -100,9 +110,11 @@ def compare_each(batch, arch, wave_size, mode):
         rig.run(rig.registers(mode=mode))  # a wave that is at a breakpoint can go on from any
     numbers, completed = np.random.default_rng(len(batch)), set()
     for start, (_, instruction) in zip(starts, batch, strict=False):
-        for tame in (True, False):
-            registers = random_state(rigs[0], numbers, tame, mode)
+        for state in ("tame", "wild", "calm"):
+            registers = random_state(rigs[0], numbers, state != "wild", mode)
             registers.pc = start
+            if state == "calm":
+                calm(registers)
             aim_at_memory(registers, instruction, numbers)
             outcomes = [rig.run(registers) for rig in rigs]
             slow, fast = (result(r, o.fault) for r, o in zip(rigs, outcomes, strict=True))
@@ -134,8 +146,15 @@ def test_every_opcode(arch, wave_size, mode, part):
     completed = set()
     for first in range(0, len(forms), BATCH):
         completed |= compare_each(forms[first : first + BATCH], arch, wave_size, mode)
-    left_to_handlers = set().union(*(names(instruction) for _, instruction in forms)) - completed
-    assert len(left_to_handlers) < len(forms) / 20, left_to_handlers
+    assert completed == set().union(*(names(instruction) for _, instruction in forms))
+
+
+def test_a_careful_region_leaves_a_store_that_is_partly_in_range_to_the_handlers():
+    rig = Rig("buffer_store_b64 v[0:1], v2, s[0:3], 0 offen", Arch.GFX1100, tier=CAREFUL)
+    for offset, used_handlers in ((2044, True), (0, False)):
+        start = rig.registers(enumerate(RAW_BUFFER), {0: 5, 1: 6, 2: offset})
+        assert rig.run(start)[1:] == (None, used_handlers)
+    assert rig.memory.view(np.uint32)[[0, 1, 511, 512]].tolist() == [5, 6, 5, 0]
 
 
 @pytest.mark.parametrize(("arch", "wave_size"), TARGETS)

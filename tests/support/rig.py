@@ -7,6 +7,7 @@ import io
 import re
 import subprocess
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 from elftools.elf.elffile import ELFFile
@@ -15,10 +16,12 @@ from wavedbg import target
 from wavedbg.isa import Arch, Scalar
 from wavedbg.program.dispatch import Mapping
 from wavedbg.softgpu.bare import bare_dispatch
+from wavedbg.softgpu.driver import windows
 from wavedbg.softgpu.execution import SoftExecution
 
 TARGETS = [(arch, wave_size) for arch in Arch for wave_size in (32, 64)]
 TIERS = ("handlers", "regions")
+CAREFUL = "careful regions"  # as they are compiled for code that keeps meeting NaNs
 MEMORY = 0x10_0000_0000  # where a rig's global memory lies
 SCRATCH_SIZE = 256
 
@@ -93,9 +96,11 @@ class Rig:
     def run(self, registers):
         execution = self.execution
         execution.set_registers(0, registers)
-        if self._tier == "regions" and self._modes != {registers.mode}:
+        if self._tier != "handlers" and self._modes != {registers.mode}:
             self._modes = {registers.mode}
-            execution.code.promote(registers.pc, registers.mode).result()
+            patience = -1 if self._tier == CAREFUL else windows.MANY_REDONE
+            with mock.patch.object(windows, "MANY_REDONE", patience):
+                execution.code.promote(registers.pc, registers.mode).result()
         worker = execution.drivers[0].worker
         countdown = worker.until_sample = 2**31
         event = execution.resume()

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import threading
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from wavedbg.softgpu.tiers.fetch import LONGEST_INSTRUCTION, Fetched, Rules
 from wavedbg.softgpu.tiers.regions import Plan, trace_region
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError
 
-_MANY_REDONE = 1000
+MANY_REDONE = 1000  # a region that has given up this often is compiled again, to be careful
 
 
 class _Notes(NamedTuple):
@@ -50,6 +51,7 @@ class CodeWindow:
         self._identity = cache.digest(code, f"{start} {rules}")
         self._breakpoints: frozenset[int] = frozenset()
         self._region: _Notes | None = None
+        self._lock = threading.Lock()  # keeps the region in step with the breakpoints
         self._in_use: list[ctypes.Structure] = []  # by native code, perhaps even once replaced
         self.table = Window(start=start, heat=_warmth(self._identity).heat)
 
@@ -68,8 +70,9 @@ class CodeWindow:
 
     def set_breakpoints(self, conditions: Mapping[int, int]) -> None:
         mine = self._fill(self.table.breakpoints, conditions)
-        if mine != self._breakpoints:
-            self._breakpoints, self._region, self.table.region = mine, None, 0
+        with self._lock:
+            if mine != self._breakpoints:
+                self._breakpoints, self._region, self.table.region = mine, None, 0
 
     def set_stops(self, conditions: Mapping[int, int]) -> None:
         """Regions need not know of these, since the wave that they apply to never enters one."""
@@ -77,21 +80,22 @@ class CodeWindow:
 
     def recall_region(self, mode: int) -> None:
         """Use the region that an earlier run compiled, if there is one."""
-        if compiled := native.find(self._region_key(mode)):
+        if compiled := native.find(self._region_key(mode, self._breakpoints)):
             self._install(mode, compiled)
 
     def compile_region(self, mode: int) -> None:
         """Compile one, unless it would be no better than the last. The window may be in use."""
-        key = self._region_key(mode)
+        breakpoints = self._breakpoints  # after Ctrl-C, the user may change them meanwhile
+        key = self._region_key(mode, breakpoints)
         if self._region is None or self._region.key != key:
             self.recall_region(mode)
-        leaders, careful = set(self.leaders), False
+        leaders, careful = set(self.leaders), self.table.redone > MANY_REDONE
         if (last := self._region) is not None and last.key == key:
-            careful = last.careful or self.table.redone > _MANY_REDONE
+            careful |= last.careful
             if leaders <= set(last.leaders) and careful == last.careful:
                 return
             leaders.update(last.leaders)
-        plan = self._plan(leaders, mode, careful)
+        plan = self._plan(leaders, breakpoints, mode, careful)
         addresses = map(sorted, (plan.entries, plan.instructions, leaders.union(plan.entries)))
         notes = [key, careful, *addresses]
         self._install(mode, native.install(key, trace_region(plan), notes))
@@ -99,10 +103,12 @@ class CodeWindow:
     def remember_heat(self) -> None:
         _warmth(self._identity).heat = self.table.heat
 
-    def _plan(self, leaders: Collection[int], mode: int, careful: bool) -> Plan:
+    def _plan(
+        self, leaders: Collection[int], breakpoints: Collection[int], mode: int, careful: bool
+    ) -> Plan:
         rules = self._rules
         instructions = {}
-        entries, pending = {*leaders, *self._breakpoints}, list(leaders)
+        entries, pending = {*leaders, *breakpoints}, list(leaders)
         while pending:
             address = pending.pop()
             if address in self and address not in instructions:
@@ -115,22 +121,20 @@ class CodeWindow:
                         pending.append(successor)
                         entries.update([successor] if starts_block else [])
         entries &= instructions.keys()
-        return Plan(
-            rules.arch, rules.wave_size, mode, instructions, entries, self._breakpoints, careful
-        )
+        return Plan(rules.arch, rules.wave_size, mode, instructions, entries, breakpoints, careful)
 
     def _install(self, mode: int, compiled: native.Native) -> None:
         notes = _Notes(*compiled.notes)
-        if notes.key != self._region_key(mode):
-            return  # the breakpoints changed while it compiled
         region = Region(compiled.address, mode)
         self._fill(region.entries, dict.fromkeys(notes.entries, True))
-        self._in_use.append(region)
-        self.reached.update(notes.covered)
-        self._region, self.table.region = notes, ctypes.addressof(region)
+        with self._lock:
+            if notes.key == self._region_key(mode, self._breakpoints):
+                self._in_use.append(region)
+                self.reached.update(notes.covered)
+                self._region, self.table.region = notes, ctypes.addressof(region)
 
-    def _region_key(self, mode: int) -> str:
-        return f"region {self._identity} {mode} {sorted(self._breakpoints)}"
+    def _region_key(self, mode: int, breakpoints: Collection[int]) -> str:
+        return f"region {self._identity} {mode} {sorted(breakpoints)}"
 
     def _fill(self, table: "ctypes.Array[Any]", values: Mapping[int, int]) -> frozenset[int]:
         """Set a table that has an entry for each word, and say which addresses were ours."""

@@ -66,18 +66,17 @@ def store(
     size = transfer.size
     place = find(wave, Descriptor(*base), addr, soffset, offset, idxen, offen, size)
 
-    def store_straddling() -> U32:
-        """Nothing is stored until every part is known to be legal. The result is unused."""
+    def store_straddling() -> None:
+        """Nothing is stored until every part is known to be legal."""
         addresses = _straddling_dwords(place, size)
         memory.check(wave, place.if_room(size), size)
         for address in addresses:
             memory.check(wave, address, 4)
         for address, dword in zip(addresses, data, strict=False):
             memory.store(wave, address, 4, [dword])
-        return U32(0)
 
     if size > 4:
-        wave.rarely(U32(0), _straddles(place, size), store_straddling)
+        wave.unusually(_straddles(place, size), store_straddling)
     memory.store(wave, place.if_room(size), size, transfer.stored(data))
 
 

@@ -59,3 +59,7 @@ class _HandlerWave(Wave):
 
     def rarely(self, usual: V, condition: Bool, exact: Callable[[], V]) -> V:
         return branch_for_exact(usual, condition, exact)
+
+    def unusually(self, condition: Bool, action: Callable[[], None]) -> None:
+        with when((condition & self.active).any(), likely=False):
+            action()

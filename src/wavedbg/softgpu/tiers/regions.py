@@ -108,6 +108,9 @@ class _Block(Wave):
         self._doubts.append(condition if condition.lanes == UNIFORM else condition & self.active)
         return usual
 
+    def unusually(self, condition: Bool, action: Callable[[], None]) -> None:
+        self._doubts.append(condition & self.active)
+
     def _run(self, lowered: Lowered) -> None:
         self._had_effect = False
         for form, parameters in zip(lowered.forms, lowered.parameters, strict=True):

@@ -48,7 +48,14 @@ class Wave(ABC):
 
     @abstractmethod
     def rarely(self, usual: V, condition: Bool, exact: Callable[[], V]) -> V:
-        """The usual value, but the exact one in the few active lanes where a condition holds."""
+        """The usual value, but the exact one in the few active lanes where a condition holds.
+
+        `exact` must have no effect.
+        """
+
+    @abstractmethod
+    def unusually(self, condition: Bool, action: Callable[[], None]) -> None:
+        """Act if a condition holds in an active lane. A region leaves that case to the handlers."""
 
     def require(self, condition: Bool, reason: str) -> None:
         """Refuse to go on with values that we do not support."""
