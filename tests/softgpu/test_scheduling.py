@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from tests.support.engine import AT_ONCE, Started
-from tests.support.rig import TARGETS
+from tests.support.rig import TARGETS, Rig
+from wavedbg.isa import Arch
+from wavedbg.softgpu.tiers import handlers
 from wavedbg.target import (
     BreakpointHit,
     Finished,
@@ -94,6 +96,29 @@ def test_ctrl_c_stops_a_runaway_kernel_and_it_can_go_on(deterministic):
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+def test_ctrl_c_is_heeded_while_code_is_being_decoded(monkeypatch):
+    rig = Rig(5000 * "s_nop 0\n", Arch.GFX1100)
+    execution, prepare = rig.execution, rig.execution.code.prepare
+    monkeypatch.setattr(
+        execution.code, "prepare", lambda *at: (prepare(*at), execution.interrupt())
+    )
+    assert execution.resume() == Interrupted(0)
+    assert execution.history.now < 100
+
+
+def test_breakpoints_that_change_while_a_region_compiles_leave_no_wrong_one(monkeypatch):
+    rig = Rig("s_nop 4\ns_nop 5\ns_nop 6", Arch.GFX1100)
+    execution, registers = rig.execution, rig.registers()
+    execution.set_breakpoints({4: None, 12: None})
+    with monkeypatch.context() as patch:
+        patch.setattr(handlers, "vet", lambda *_: execution.set_breakpoints({12: None}))
+        execution.code.promote(0, registers.mode).result()
+    execution.set_breakpoints({4: None, 12: None})
+    execution.code.promote(0, registers.mode).result()
+    outcome = rig.run(registers)
+    assert (outcome.registers.pc, outcome.used_handlers) == (4, False)
+
+
 SCATTER = "kernel void k(global int *out) { out[get_global_id(0)] = 1; }"
 
 
@@ -132,6 +157,19 @@ def test_advancing_over_a_barrier_brings_the_others_to_it_and_no_further(arch):
     assert first.state is WaveState.READY
     assert execution.advance(1, {}) == WaveEnded(1)
     assert out.tolist() == [0] * 32 + list(range(63, 31, -1)) + [0] * 32
+
+
+def test_a_wave_that_is_moved_back_from_a_barrier_arrives_only_once():
+    out = np.zeros(96, np.int32)
+    run = Started(MEETING, out, group_size=96)
+    execution, start = run.execution, run.execution.registers(0)
+    execution.set_breakpoints(run.places("// before"))
+    assert [execution.resume(), execution.resume()] == [BreakpointHit(0), BreakpointHit(1)]
+    assert execution.wave(0).state is WaveState.AT_BARRIER
+    execution.set_breakpoints({})
+    execution.set_registers(0, start)
+    assert execution.advance(0, {}) == WaveEnded(0)
+    assert out[:32].tolist() == list(range(95, 63, -1))
 
 
 def test_each_wave_reports_a_breakpoint_once_in_either_tier():

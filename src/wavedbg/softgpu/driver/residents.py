@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg.errors import InputError
-from wavedbg.isa import Scalar
+from wavedbg.isa import Arch, Scalar
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.softgpu.driver import startup
 from wavedbg.softgpu.runtime.state import (
@@ -133,7 +133,8 @@ class Resident:
         header.scalars[Scalar.NULL] = 0
         header.scalars[SCC], header.scalars[MODE] = bool(registers.scc), registers.mode
         if header.pc != registers.pc:
-            header.pc, header.at_barrier = registers.pc, False
+            header.pc = registers.pc
+            self._leave_barrier()
 
     def read(self, space: Space, address: int, size: int, lane: int) -> bytes:
         memory, places = self._locate(space, address, size, lane)
@@ -144,6 +145,13 @@ class Resident:
         memory[places] = np.frombuffer(data, np.uint8)
         if space is Space.SCRATCH:
             self.header.scratch_used = max(self.header.scratch_used, address + len(data))
+
+    def _leave_barrier(self) -> None:
+        """gfx11 signals and waits in one instruction, so a wave that is moved has done neither."""
+        if self.header.at_barrier and self._dispatch.arch is Arch.GFX1100:
+            self.group.arrived -= self.is_waiting
+            self.header.barrier_done = False
+        self.header.at_barrier = False
 
     def _locate(
         self, space: Space, address: int, size: int, lane: int

@@ -53,6 +53,8 @@ class Driver:
                 if status is Status.REFUSED:
                     self._refusal = ctypes.string_at(self.worker.detail).decode()
                 return status
+            if self.residents.machine.interrupted:  # a deadline can be many slow requests away
+                return Status.INTERRUPTED
 
     def forget_sites(self) -> None:
         """Make every memory instruction look its next access up."""
@@ -78,8 +80,8 @@ class Driver:
         compiling = self.code.promote(self.wave.header.pc, self.wave.mode)
         while compiling and not self.residents.machine.interrupted:
             if concurrent.futures.wait([compiling], POLL_SECONDS).done:
-                return compiling.result()
-        return None
+                compiling.result()
+                break
 
     def _memory_fault(self, wave: int) -> target.MemoryFault:
         worker = self.worker
