@@ -1,4 +1,4 @@
-"""List a million instructions, side by side with llvm-objdump: python benchmarks/disassembly.py
+"""List a million instructions, side by side with llvm-objdump: python -m benchmarks.disassembly
 
 The code has the instruction mix of compiled kernels, with registers chosen at random so that many
 instructions are distinct. Each side is a whole process that writes its listing to a file.

@@ -1,4 +1,4 @@
-"""Time one WMMA instruction, side by side with NumPy: python benchmarks/matrices.py
+"""Time one WMMA instruction, side by side with NumPy: python -m benchmarks.matrices
 
 A single wave repeats the instruction. NumPy multiplies a stack of 16 x 16 float32 matrices that
 fits in the cache, and has no formats to convert and nothing to add.

@@ -11,7 +11,6 @@ from wavedbg.debugger import faults
 from wavedbg.debugger.breakpoints import Breakpoint
 from wavedbg.debugger.focus import Focus, lanes_in
 from wavedbg.debugger.image import Image
-from wavedbg.debugger.interrupts import on_ctrl_c
 from wavedbg.debugger.output import Output
 from wavedbg.debugger.registry import Registry
 from wavedbg.debugger.stops import Reason, Stop
@@ -19,6 +18,7 @@ from wavedbg.debugger.triggers import Verdict, judge, merged
 from wavedbg.debugger.watchpoints import Sighting, Watchpoint
 from wavedbg.target import Event, Execution, History, Places, Probe, Watch, Wave
 from wavedbg.target.evaluation import Evaluator
+from wavedbg.target.interruption import ctrl_c_calls
 from wavedbg.text import format_ranges
 
 _DEBUGTRAP = 3
@@ -61,10 +61,10 @@ class Runner:
     def interruptible(self) -> AbstractContextManager[None]:
         """For work that runs the target by itself, and looks at `interrupted` as it goes."""
         self._interrupted = False
-        return on_ctrl_c(self.interrupt)
+        return ctrl_c_calls(self.interrupt)
 
     def restart(self) -> None:
-        with on_ctrl_c(lambda: None):  # it is quick, and half of it would be no state at all
+        with ctrl_c_calls(lambda: None):  # it is quick, and half of it would be no state at all
             self._execution.restart()
         self._output.forget()
         self._trapped = None
@@ -75,7 +75,7 @@ class Runner:
         self._arm()
         for watchpoint in self._triggers.watchpoints:
             watchpoint.look()
-        with on_ctrl_c(self.interrupt):
+        with ctrl_c_calls(self.interrupt):
             try:
                 stop = motion()
             except _Stopped as early:

@@ -4,9 +4,9 @@ import concurrent.futures
 from collections.abc import Sequence
 
 from wavedbg import target
-from wavedbg.softgpu.driver.interruption import ctrl_c_calls
 from wavedbg.softgpu.driver.workers import POLL_SECONDS, Driver
 from wavedbg.softgpu.runtime.state import NO_LIMIT, Status
+from wavedbg.target.interruption import ctrl_c_calls
 
 
 class Crew:

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from wavedbg import target
 from wavedbg.errors import InputError
-from wavedbg.softgpu.driver.interruption import ctrl_c_calls
 from wavedbg.softgpu.driver.residents import Resident
 from wavedbg.softgpu.driver.workers import Driver
 from wavedbg.softgpu.history.monitor import Monitor
 from wavedbg.softgpu.history.timeline import Timeline
 from wavedbg.softgpu.runtime.state import NEVER, Status
 from wavedbg.target import Event, Places, Watch
+from wavedbg.target.interruption import ctrl_c_calls
 
 # A wave that is being advanced runs alone for this long, then lets the others run as long.
 _PATIENCE = 2**21

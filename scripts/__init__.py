@@ -1,0 +1,1 @@
+"""Programs that regenerate checked-in files."""
