@@ -90,7 +90,7 @@ def test_a_dword_is_traced_to_the_element_that_it_equals(programs, body, wave_si
 @pytest.mark.parametrize("body", HALVES)
 def test_so_is_half_of_one(programs, body):
     for found, element in moved(programs[32], body, np.uint16):
-        assert found.end.name == element
+        assert found.end.name == f"part of {element}"
 
 
 PRODUCT = """
