@@ -16,6 +16,7 @@ from wavedbg.softgpu.driver.residents import Resident, Residents, allocate
 from wavedbg.softgpu.driver.workers import Driver
 from wavedbg.softgpu.history import checkpoints
 from wavedbg.softgpu.history.control import Control
+from wavedbg.softgpu.jit import host
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
 from wavedbg.softgpu.tiers import fetch
 from wavedbg.target import Event, Places, Registers, Space, Watch
@@ -49,6 +50,7 @@ class SoftExecution:
         hot: int = HOT,
         budget: int = checkpoints.BUDGET,
     ) -> None:
+        host.require_supported()
         self._memory = AddressSpace(dispatch, mappings)
         self._machine = machine = allocate(Machine)
         machine.spans = ctypes.addressof(self._memory.spans)
@@ -124,6 +126,8 @@ class SoftExecution:
 
     def close(self) -> None:
         self.code.close()
+        if self.history:  # they refer back to us, which would keep every checkpoint alive
+            self.history.timeline.forget_edits()
 
     @property
     def _control(self) -> Control:

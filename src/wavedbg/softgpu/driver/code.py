@@ -3,8 +3,8 @@
 import contextlib
 import ctypes
 import threading
-from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 
 from wavedbg.softgpu.driver.address_space import AddressSpace
 from wavedbg.softgpu.driver.windows import CodeWindow
@@ -27,7 +27,6 @@ class Code:
         self._dropped: list[CodeWindow] = []
         self._breakpoints: Mapping[int, int] = {}
         self._stops: Mapping[int, int] = {}
-        self._compiler = ThreadPoolExecutor(1, "wavedbg-compiler")
         self._compiling: Future[None] | None = None
 
     def prepare(self, pc: int, mode: int) -> None:
@@ -53,7 +52,7 @@ class Code:
             window.table.heat = 0
             if self._compiling is not None and not self._compiling.done():
                 return None
-            self._compiling = self._compiler.submit(window.compile_region, mode)
+            self._compiling = _in_background(lambda: window.compile_region(mode))
             return self._compiling
 
     def set_breakpoints(self, conditions: Mapping[int, int]) -> None:
@@ -76,7 +75,6 @@ class Code:
                 self._windows.clear()
 
     def close(self) -> None:
-        self._compiler.shutdown(wait=False)
         for window in self._windows.values():
             window.remember_heat()
 
@@ -112,3 +110,19 @@ class Code:
 
     def _read(self, start: int) -> bytes:
         return self._memory.code_at(start, WINDOW_BYTES + LONGEST_INSTRUCTION)
+
+
+def _in_background(work: Callable[[], None]) -> Future[None]:
+    """On a thread that, unlike an executor's, the end of the program does not wait for."""
+    future: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            work()
+        except BaseException as error:
+            future.set_exception(error)
+        else:
+            future.set_result(None)
+
+    threading.Thread(target=run, name="wavedbg-compiler", daemon=True).start()
+    return future

@@ -98,11 +98,14 @@ class Timeline:
         self.journal.append(record)
 
     def restart(self) -> None:
+        self.forget_edits()
+        self._restore(0)
+        self._drop_future()
+
+    def forget_edits(self) -> None:
         self._edits.clear()
         self._edited.clear()
         self.journal.clear()
-        self._restore(0)
-        self._drop_future()
 
     def forget_reports(self) -> None:
         """Let every wave report the breakpoint that it is at, whether or not it has before."""

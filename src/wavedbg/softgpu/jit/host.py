@@ -7,11 +7,21 @@ from contextlib import contextmanager
 
 import llvmlite.binding as llvm
 
+from wavedbg.errors import InputError
 from wavedbg.softgpu.jit.function import current
 from wavedbg.softgpu.jit.values import U32, UNSIGNED, Bool, Integer
 
-# LLVM takes the float environment as one integer, as wide as the C library's `fenv_t`.
-_ENVIRONMENT = "i256" if platform.machine() in ("x86_64", "AMD64") else "i64"
+# LLVM takes the float environment as one integer, as wide as Linux's `fenv_t` on each machine.
+_ENVIRONMENTS = {"x86_64": "i256", "aarch64": "i64"}
+
+
+def require_supported() -> None:
+    system, machine = platform.system(), platform.machine()
+    if system != "Linux" or machine not in _ENVIRONMENTS:
+        raise InputError(
+            f"the software GPU needs Linux on {' or '.join(_ENVIRONMENTS)}; "
+            f"this is {system} on {machine}"
+        )
 
 
 @functools.cache
@@ -37,16 +47,16 @@ def lanes_of(mask: Integer, lanes: int) -> Bool:
 @contextmanager
 def default_float_environment() -> Iterator[None]:
     """Shield the body from whatever another library has done to this thread's float state."""
-    function = current()
-    getter = f"{_ENVIRONMENT} @llvm.get.fpenv.{_ENVIRONMENT}()"
-    setter = f"void @llvm.set.fpenv.{_ENVIRONMENT}"
+    function, environment = current(), _ENVIRONMENTS[platform.machine()]
+    getter = f"{environment} @llvm.get.fpenv.{environment}()"
+    setter = f"void @llvm.set.fpenv.{environment}"
     function.declare(f"declare {getter}")
-    function.declare(f"declare {setter}({_ENVIRONMENT})")
+    function.declare(f"declare {setter}({environment})")
     function.declare("declare void @llvm.reset.fpenv()")
     saved = function.evaluate(f"call {getter}")
     function.do("call void @llvm.reset.fpenv()")
     yield
-    function.do(f"call {setter}({_ENVIRONMENT} {saved})")
+    function.do(f"call {setter}({environment} {saved})")
 
 
 @contextmanager

@@ -4,9 +4,11 @@ Object files are stored under a digest of their LLVM text, so equal functions co
 index leads from a caller's own key to that digest, so that a warm start traces nothing.
 """
 
+import atexit
 import functools
 import io
 import json
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -17,19 +19,28 @@ import llvmlite.binding as llvm
 
 from wavedbg import cache
 from wavedbg.errors import Error
+from wavedbg.softgpu.jit import compiler
 from wavedbg.softgpu.jit.function import SYMBOL, Function
 from wavedbg.softgpu.jit.host import processor
 
-_PASSES = ("sroa", "simplify_cfg", "instruction_combine", "aggressive_dce")
+# A function of more lines may take seconds, which is worth starting a process for.
+LONG = 1000
 
 # What LLVM may call in the C library. Any other undefined symbol would crash the process.
 _ROUNDINGS = ("fma", "floor", "ceil", "trunc", "rint")
 _C_LIBRARY = {"memcpy", "memset", "fegetenv", "fesetenv", *_ROUNDINGS}
 _C_LIBRARY |= {name + "f" for name in _ROUNDINGS}
 
-_lock = threading.RLock()
 _linked: dict[str, Any] = {}  # by symbol; dropping one of these trackers would unload its code
 _indexed: dict[str, "Native"] = {}
+
+# Held inside LLVM and lazy imports, where no other thread may be when the process forks or ends.
+_lock = threading.RLock()
+atexit.register(_lock.acquire)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 class Native(NamedTuple):
@@ -52,15 +63,15 @@ def find(key: str) -> Native | None:
 
 
 def install(key: str, function: Function, notes: Any = None) -> Native:
-    with _lock:
-        _indexed[key] = Native(_link_traced(function), notes)
-        cache.write("index", _index_key(key), json.dumps([function.symbol, notes]).encode())
-        return _indexed[key]
+    _indexed[key] = installed = Native(_link_traced(function), notes)
+    cache.write("index", _index_key(key), json.dumps([function.symbol, notes]).encode())
+    return installed
 
 
 def _link_traced(function: Function) -> int:
-    if address := _link_cached(function.symbol):
-        return address
+    with _lock:
+        if address := _link_cached(function.symbol):
+            return address
     callees = {symbol: _link_traced(callee) for symbol, callee in function.callees.items()}
     code = _compile(function)
     cache.write("native", _object_key(function.symbol), " ".join(callees).encode() + b"\n" + code)
@@ -80,24 +91,22 @@ def _link_cached(symbol: str) -> int:
 
 
 def _link(symbol: str, code: bytes, callees: dict[str, int]) -> int:
-    library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
-    for name, address in callees.items():
-        library.import_symbol(name, address)
-    _linked[symbol] = library.export_symbol(SYMBOL).link(_linker(), symbol)
-    return int(_linked[symbol][SYMBOL])
+    with _lock:
+        if symbol not in _linked:  # another thread may have compiled the same function
+            library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
+            for name, address in callees.items():
+                library.import_symbol(name, address)
+            _linked[symbol] = library.export_symbol(SYMBOL).link(_linker(), symbol)
+        return int(_linked[symbol][SYMBOL])
 
 
 def _compile(function: Function) -> bytes:
-    machine = _target_machine()
-    module = llvm.parse_assembly(function.text)
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    module.verify()
-    passes = llvm.create_new_module_pass_manager()
-    for name in _PASSES:
-        getattr(passes, f"add_{name}_pass")()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
-    code: bytes = machine.emit_object(module)
-    if unknown := _undefined_symbols(code) - _C_LIBRARY - function.callees.keys():
+    text = function.text
+    code = compiler.compile_apart(text, *processor()) if text.count("\n") > LONG else None
+    with _lock:
+        code = code or compiler.compile_here(text, *processor())
+        undefined = _undefined_symbols(code)
+    if unknown := undefined - _C_LIBRARY - function.callees.keys():
         raise Error(f"generated code needs {', '.join(sorted(unknown))}, which this host lacks")
     return code
 
@@ -110,22 +119,12 @@ def _undefined_symbols(code: bytes) -> set[str]:
 
 
 @functools.cache
-def _target_machine() -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    cpu, features = processor()
-    return llvm.Target.from_default_triple().create_target_machine(
-        cpu=cpu, features=features, opt=1, reloc="pic", codemodel="small"
-    )
-
-
-@functools.cache
 def _linker() -> Any:
-    return llvm.create_lljit_compiler(_target_machine())
+    return llvm.create_lljit_compiler(compiler.target_machine(*processor()))
 
 
 def _object_key(symbol: str) -> str:
-    return cache.digest(symbol, llvmlite.__version__, *processor(), *_PASSES)
+    return cache.digest(symbol, llvmlite.__version__, *processor(), *compiler.PASSES)
 
 
 def _index_key(key: str) -> str:
@@ -136,6 +135,9 @@ def _index_key(key: str) -> str:
 def _source_digest() -> str:
     """Changes with any file that could change what a key traces to."""
     package = Path(cache.__file__).parent
-    files = [path for room in ("isa", "softgpu") for path in (package / room).rglob("*.*")]
+    files = [
+        path for room in ("isa", "softgpu", "target") for path in (package / room).rglob("*.*")
+    ]
+    files.append(package / "program" / "dispatch.py")
     sources = sorted(path for path in files if path.suffix != ".pyc" and path.is_file())
     return cache.digest(*(path.read_bytes() for path in sources))
