@@ -1,4 +1,4 @@
-"""The meaning of every instruction, written once. `softgpu.vocabulary.meaning` explains the notation."""
+"""The meaning of every instruction, written once, in the notation of `vocabulary.meaning`."""
 
 import importlib
 import pkgutil

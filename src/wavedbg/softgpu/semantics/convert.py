@@ -2,17 +2,11 @@
 
 from collections.abc import Callable
 
-from wavedbg.softgpu.jit import I16, I32, U8, U16, U32, Double, Integer, N, Real, Single
+from wavedbg.softgpu.jit import I16, I32, U8, U16, U32, Double, Integer, N, Single
 from wavedbg.softgpu.vocabulary.float_mode import Rounding
 from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F, Float
 from wavedbg.softgpu.vocabulary.meaning import define, instruction
 from wavedbg.softgpu.vocabulary.operands import Number, Pair
-
-
-def saturated(real: Real, kind: type[N]) -> N:
-    """Toward zero, and to the nearest end of the range from outside it. A NaN gives zero."""
-    inside = real.truncated(kind).where(real > kind.lowest(), kind.lowest())
-    return inside.where(real < kind.highest() + 1, kind.highest()).where(~real.is_nan, 0)
 
 
 def between_floats(a: F, *, to: type[Float]) -> Float:
@@ -24,13 +18,13 @@ def to_float(a: N, *, to: type[Float]) -> Float:
 
 
 def to_integer(a: F, *, to: type[Integer]) -> Integer:
-    return saturated(a.real, to)
+    return a.real.saturated(to)
 
 
 def to_normalised(a: F, *, to: type[Integer]) -> Integer:
     """With 1 as the type's highest value, and -1 as the negative of that."""
     real = Double(a.real)
-    return saturated((Double(-1.0).where(real < -1.0, real) * to.highest()).rint(), to)
+    return (Double(-1.0).where(real < -1.0, real) * to.highest()).rint().saturated(to)
 
 
 def toward_zero(a: F, *, to: type[Float]) -> Float:
@@ -54,13 +48,13 @@ def from_high_half(a: U32) -> F32:
 
 @instruction("v_cvt_floor_i32_f32")
 def to_floor(a: F32) -> I32:
-    return saturated(a.real.floor(), I32)
+    return a.real.floor().saturated(I32)
 
 
 @instruction("v_cvt_nearest_i32_f32")
 def to_nearest(a: F32) -> I32:
     """A tie goes up."""
-    return saturated((Double(a.real) + 0.5).floor(), I32)
+    return (Double(a.real) + 0.5).floor().saturated(I32)
 
 
 @instruction("v_cvt_off_f32_i4")
@@ -71,7 +65,7 @@ def from_sixteenths(a: I32) -> F32:
 @instruction("v_cvt_pk_u8_f32")
 def into_byte(a: F32, position: U32, others: U32) -> U32:
     shift = position * 8
-    return others & ~(U32(0xFF) << shift) | U32(saturated(a.real.rint(), U8)) << shift
+    return others & ~(U32(0xFF) << shift) | U32(a.real.rint().saturated(U8)) << shift
 
 
 def from_byte(a: U32, *, position: int) -> F32:

@@ -1,6 +1,5 @@
 """Compile a probe to native code, so that a condition costs a wave a few nanoseconds."""
 
-import functools
 from typing import Any
 
 from wavedbg.isa import Scalar
@@ -42,7 +41,6 @@ from wavedbg.target.probes import Type
 _NARROW_FLOATS = {Type.F16: BINARY16, Type.BF16: BFLOAT16}
 
 
-@functools.lru_cache(maxsize=4096)
 def compiled(condition: Probe | None, wave_size: int, vgpr_count: int) -> int:
     """The address of a function of a worker, a wave and a lane mask: zero unless it holds."""
     if condition is None:
@@ -54,6 +52,7 @@ def compiled(condition: Probe | None, wave_size: int, vgpr_count: int) -> int:
             _Condition(wave_size, vgpr_count).trace(condition)
         return function
 
+    # By its text, since probes that differ in the sign of a zero are equal.
     return native.obtain(f"condition {wave_size} {vgpr_count} {condition}", trace)
 
 

@@ -94,8 +94,14 @@ def widen(bits: Integer, source: Format) -> Single:
 def directed_fma(a: R, b: R, c: R, rounding: U32) -> R:
     """a * b + c, rounded once in a direction that is only known at run time."""
     lanes = max(a.lanes, b.lanes, c.lanes)
+    return _fma_while_rounding(a.spread(lanes), b.spread(lanes), c.spread(lanes), rounding)
+
+
+@routine
+def _fma_while_rounding(a: R, b: R, c: R, rounding: U32) -> R:
+    """By itself, so that LLVM can move none of the caller's arithmetic under this rounding."""
     with host.rounding((rounding + 1) & 3):
-        return _fma(a.spread(lanes), b.spread(lanes), c.spread(lanes))
+        return _fma(a, b, c)
 
 
 @routine
