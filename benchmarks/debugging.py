@@ -1,8 +1,8 @@
 """What debugging costs, against a plain run on one thread: python -m benchmarks.debugging
 
-Every kernel has a million work-items. A time is the median of warm CPU times. It includes starting
-the session and setting the breakpoint or the watch, except for the step backward, which is the first
-after that breakpoint and so the dearest.
+Every kernel has a million work-items. A time is the median of warm CPU times, and includes starting
+the session and setting the breakpoint or the watch. The step backward is timed alone; it is the
+first after that breakpoint, and so the dearest.
 """
 
 import os

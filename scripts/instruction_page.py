@@ -23,14 +23,16 @@ a card. [semantics.md](semantics.md) has the float modes, the NaN rules, and the
 instructions that are refused.
 
 - **exact**: the bits that we understand the hardware to give.
-- **approximate**: the hardware's last bits are not documented. The bound is on our result, against the true value.
+- **approximate**: the hardware's last bits are not documented. The bound is on our result, against
+  the true value.
 - **unsupported**: it decodes and prints, and a wave that reaches it stops with no state changed.
 
 {totals}
 
 The evidence is one or both of:
 
-- **model**: checked on edge values against an independent model, in the named file of `tests/softgpu/instructions`.
+- **model**: checked on edge values against an independent model, in the named file of
+  `tests/softgpu/instructions`.
 - **piglit**: part of a kernel that passes [piglit's OpenCL cases](conformance.md).
 
 Every supported instruction is also run in both tiers, which must agree. Each encoding is shown with
