@@ -75,6 +75,20 @@ def test_every_moment_comes_back_whole(seed, build):
     assert run.state() == seen[max(seen)]
 
 
+def test_a_workgroup_that_was_stepped_to_its_end_stays_ended_in_a_checkpoint():
+    run, _, counter = racy(groups=2, build={"wave_size": 64})
+    execution, timeline = run.execution, run.history.timeline
+    while execution.waves():  # and the scheduler has yet to notice
+        timeline.forward(run.history.now + 1000, execution.residents.find(0))
+    ended = run.history.now
+    timeline.checkpoints.take()
+    run.history.seek(0)
+    run.history.seek(ended)
+    assert [wave.id for wave in execution.waves()] == [1]
+    assert execution.resume() == Finished()
+    assert counter[0] == 2 * 64 * 3
+
+
 def test_the_order_depends_on_the_seed_alone():
     def result(seed, breakpoints=False, **settings):
         run, out, _ = racy(rounds=300, seed=seed, **settings)

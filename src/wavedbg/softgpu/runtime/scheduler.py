@@ -91,7 +91,8 @@ def _work(worker_address: U64) -> U32:
 
 def _give_turns(worker: View, machine: View, group: View) -> None:
     with forever() as turns:
-        turns.leave_if(group.cursor >= machine.waves_per_group)
+        # A checkpoint leaves out the waves of a workgroup that has ended, so they may be stale.
+        turns.leave_if((group.cursor >= machine.waves_per_group) | (group.live == 0))
         with when(machine.awaited != 0, likely=False):
             give_if(is_runnable(View(WaveHeader, machine.awaited)), U32(Status.RELEASED))
         turn = group.cursor + group.rotation
