@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from tests.support.engine import AT_ONCE, Started
-from tests.support.rig import TARGETS, Rig
+from tests.support.rig import TARGETS, TIERS, Rig
 from wavedbg.isa import Arch
+from wavedbg.softgpu.runtime.interpreter import SAMPLE_PERIOD
 from wavedbg.softgpu.tiers import handlers
 from wavedbg.target import (
     BreakpointHit,
@@ -104,6 +105,19 @@ def test_ctrl_c_is_heeded_while_code_is_being_decoded(monkeypatch):
     )
     assert execution.resume() == Interrupted(0)
     assert execution.history.now < 100
+
+
+@pytest.mark.parametrize("tier", TIERS)
+def test_native_code_looks_for_ctrl_c_since_instructions_can_be_slow(tier):
+    rig = Rig("again: s_sub_u32 s0, s0, 1\ns_cbranch_scc0 again", Arch.GFX1100, tier=tier)
+    execution, history = rig.execution, rig.execution.history
+    rig.run(rig.registers())
+    execution.set_registers(0, rig.registers(scalars={0: -1}))
+    execution.drivers[0].worker.until_sample = SAMPLE_PERIOD
+    start = history.now
+    execution.interrupt()
+    history.timeline.forward(start + 100_000)
+    assert history.now - start <= SAMPLE_PERIOD
 
 
 def test_breakpoints_that_change_while_a_region_compiles_leave_no_wrong_one(monkeypatch):

@@ -53,7 +53,9 @@ class Driver:
                 if status is Status.REFUSED:
                     self._refusal = ctypes.string_at(self.worker.detail).decode()
                 return status
-            if self.residents.machine.interrupted:  # a deadline can be many slow requests away
+            if (
+                self.residents.machine.interrupted
+            ):  # native code would look only many requests later
                 return Status.INTERRUPTED
 
     def forget_sites(self) -> None:

@@ -16,7 +16,7 @@ from wavedbg.softgpu.runtime.addressing import Request, Use
 from wavedbg.softgpu.runtime.state import MAX_LANES, NOBODY, Status
 from wavedbg.target import Edit
 
-_STRIDE = 2**19  # the most ticks between looks for Ctrl-C, and the fewest between checkpoints
+_STRIDE = 2**19  # the most ticks in one native call, and the fewest between checkpoints
 _TICKS_PER_TURN = 2**13  # what Python's replaying of one turn costs, as ticks
 _EPOCH = 2**48
 

@@ -35,6 +35,7 @@ from wavedbg.softgpu.runtime.state import (
 )
 
 SAMPLE_PERIOD = 1021  # a prime, so that no loop keeps in step with it
+_LEASH = 2**13  # how many instructions a region may run between looks for Ctrl-C
 
 
 @routine
@@ -82,7 +83,8 @@ def _run(worker_address: U64, header_address: U64, bound: U64, clock_offset: U64
             allowed = (retired + WINDOW_WORDS < bound) & (status.value != Status.REDO) & ~followed
             region = View(Region, window.region)
             with when(allowed & (region.address != 0)), case(run.can_enter(region, word)):
-                status.value = run.call(region.code, bound - WINDOW_WORDS)
+                run.heed_ctrl_c()
+                status.value = run.call(region.code, bound.min(retired + _LEASH) - WINDOW_WORDS)
                 with when(status.value == Status.REDO, likely=False):
                     window.redone += 1
             record = View(Record, window.records[word])
@@ -109,9 +111,13 @@ class _Run:
         can: Bool = (region.entries[word] != 0) & (region.mode == self.header.scalars[MODE])
         return can
 
+    def heed_ctrl_c(self) -> None:
+        give_if(self.machine.interrupted != 0, U32(Status.INTERRUPTED))
+
     def sample(self, window: View) -> None:
         worker = self.worker
         with when(worker.until_sample == 0, likely=False):
+            self.heed_ctrl_c()
             worker.until_sample = SAMPLE_PERIOD
             window.heat += SAMPLE_PERIOD
             give_if(window.heat >= self.machine.hot, U32(Status.HOT))

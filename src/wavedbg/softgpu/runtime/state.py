@@ -215,7 +215,7 @@ class Machine(Structure):
         ("span_count", c_uint64),
         ("hot", c_uint64),  # the heat at which a window is worth compiling
         ("group_limit", c_uint64),  # workgroups from this id upward must stop
-        ("interrupted", c_uint32),  # by the user; only Python looks
+        ("interrupted", c_uint32),  # by the user
         ("awaited", c_address),  # a wave whose release from a barrier ends the run
         ("seed", c_uint64),
         ("epoch", c_uint64),  # changes when time goes back, so that breakpoints report afresh
