@@ -21,9 +21,6 @@ from wavedbg.target.evaluation import Evaluator
 from wavedbg.target.interruption import ctrl_c_calls
 from wavedbg.text import format_ranges
 
-_DEBUGTRAP = 3
-_TRAP_SIZE = 4
-
 
 class _Stopped(Exception):
     """Ends a motion early, from however deep inside it."""
@@ -255,7 +252,7 @@ class Runner:
         fault = faults.explain(event, position, self._image, self._output.last_line())
         if fault.lanes and isinstance(event, target.MemoryFault):
             self._focus.choose_lane(min(fault.lanes))
-        if event == target.Trapped(event.wave, _DEBUGTRAP):
+        if isinstance(event, target.Trapped) and event.is_debugtrap:
             self._trapped = self._focus.current()
             raise _Stopped(Stop(Reason.DEBUGTRAP, position, fault=fault))
         raise _Stopped(Stop(Reason.FAULT, position, fault=fault))
@@ -266,7 +263,7 @@ class Runner:
         if trapped is None or self._backward or trapped not in self._execution.waves():
             return None
         registers = self._execution.registers(trapped.id)
-        registers.pc += _TRAP_SIZE
+        registers.pc += target.Trapped.SIZE
         self._execution.set_registers(trapped.id, registers)
         return trapped.id
 

@@ -1,6 +1,7 @@
 """Why a dispatch is not running."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from wavedbg.target.probes import Watch
 from wavedbg.target.spaces import Access, Space
@@ -88,6 +89,13 @@ class Trapped(WaveFault):
     """The wave reached `s_trap`, or halted itself."""
 
     trap_id: int | None  # None for a halt
+
+    SIZE: ClassVar[int] = 4  # of the instruction
+
+    @property
+    def is_debugtrap(self) -> bool:
+        """`__builtin_debugtrap`, after which the wave can go on."""
+        return self.trap_id == 3
 
 
 @dataclass(frozen=True)

@@ -37,12 +37,23 @@ class Crew:
 
     def _drive(self, driver: Driver) -> target.WaveEvent | None:
         try:
-            status = driver.run()
+            event = self._run_past_debugtraps(driver)
         except BaseException:
             self.interrupt()
             raise
-        if status is Status.IDLE:
+        if event is None:
             return None
         # Earlier workgroups run on, so that the fault reported is the first in the grid.
         self._machine.group_limit = min(self._machine.group_limit, driver.wave.group.id)
-        return driver.event(status)
+        return event
+
+    def _run_past_debugtraps(self, driver: Driver) -> target.WaveEvent | None:
+        """As a card does when no debugger is attached."""
+        while (status := driver.run()) is not Status.IDLE:
+            event = driver.event(status)
+            if not (isinstance(event, target.Trapped) and event.is_debugtrap):
+                return event
+            if self._machine.interrupted:
+                return target.Interrupted(event.wave)
+            driver.wave.header.pc += event.SIZE
+        return None
