@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from wavedbg.debugger.image import Image
 from wavedbg.isa import Instruction, Scalar
 from wavedbg.program import Frame, Symbol, is_shipped_header
+from wavedbg.program.debuginfo.passes import early_lookups, is_plain_scalar
 from wavedbg.program.flow import closure
 from wavedbg.target import Probe
 from wavedbg.target.probes import Constant, Type
@@ -15,7 +16,6 @@ from wavedbg.target.probes import Constant, Type
 Chain = tuple[Frame, ...]
 
 _ASSEMBLY = (".s", ".asm", ".amdgcn")
-_LEAVES = ("s_branch", "s_cbranch", "s_setpc", "s_swappc", "s_call", "s_endpgm", "s_barrier")
 
 
 class Lines:
@@ -83,7 +83,7 @@ class Lines:
         loops = self._image.code.flow.graph(function).loops
         chosen = at = address - self._image.base
         line = _line_of(debug.frames(at))
-        while (instruction := code.get(at)) and _is_plain_scalar(instruction):
+        while (instruction := code.get(at)) and is_plain_scalar(instruction.name):
             at += instruction.size
             if at in loops or _line_of(debug.frames(at)) != line:
                 break
@@ -104,14 +104,15 @@ class Lines:
     def _statements(self, function: Symbol) -> Iterator[int]:
         rows = self._image.code.debug.rows(function)
         first = next((index for index, row in enumerate(rows) if row.ends_prologue), 0)
-        statements = [row for row in rows[first:] if row.is_statement and row.location]
+        early = early_lookups(self._image.code.flow.graph(function), rows)
+        statements = [r for r in rows[first:] if r.is_statement and r.location and r not in early]
         lines = [row.location[:2] for row in statements if row.location]
         code, seen = self._image.decoded(function), set()
         for index, (row, line) in enumerate(zip(statements, lines, strict=True)):
             # Even at -O0, a line's scalar result may be copied again in the middle of a later line.
             is_echo = line in seen and lines[index - 1 : index] == lines[index + 1 : index + 2]
-            work = (code[at] for at in range(row.address, row.end, 4) if at in code)
-            if not (is_echo and all(map(_is_plain_scalar, work))):
+            work = (code[at].name for at in range(row.address, row.end, 4) if at in code)
+            if not (is_echo and all(map(is_plain_scalar, work))):
                 yield row.address
             seen.add(line)
 
@@ -155,10 +156,6 @@ def is_new_line(origin: Chain, chain: Chain, *, into: bool) -> bool:
 
 def _line_of(frames: Sequence[Frame]) -> list[object]:
     return [(function, place and place[:2]) for function, place, _ in frames]
-
-
-def _is_plain_scalar(instruction: Instruction) -> bool:
-    return instruction.name.startswith("s_") and not instruction.name.startswith(_LEAVES)
 
 
 def _wakes_lanes(instruction: Instruction) -> bool:

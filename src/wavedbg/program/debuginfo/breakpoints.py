@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wavedbg.errors import InputError
 from wavedbg.program import names
-from wavedbg.program.debuginfo.passes import Piece, pass_starts
+from wavedbg.program.debuginfo.passes import Piece, early_lookups, pass_starts
 from wavedbg.program.debuginfo.records import Index, LineAddresses, Location, Row, Scope
 from wavedbg.program.flow import Flow
 from wavedbg.program.symbols import Symbol, SymbolTable
@@ -95,7 +95,12 @@ class Resolver:
 
     def _pass_starts(self, function: Symbol, pieces: list[Piece], line: int) -> set[int]:
         optimised = any(scope.optimised for scope in self._index.scopes_at(function.address))
-        return pass_starts(self._flow.graph(function), pieces, line, optimised)
+        graph = self._flow.graph(function)
+        early = early_lookups(graph, self._index.rows_in(function.address, function.end))
+        timely = [piece for piece in pieces if piece.row not in early]
+        # The rest of a line may be in another inlined copy.
+        has_line = any(piece.line == line for piece in timely)
+        return pass_starts(graph, timely if has_line else pieces, line, optimised)
 
     def _after_prologue(self, function: Symbol) -> int:
         rows = self._index.rows_in(function.address, function.end)

@@ -5,13 +5,15 @@ many times in one pass, and stopping only at the first would miss the copies. So
 each piece that control can reach first, from the function's entry or from the top of a loop.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from wavedbg.program.debuginfo.records import Row
 from wavedbg.program.flow import Graph, closure
 
 _MEMORY = ("global_", "flat_", "buffer_load", "buffer_store", "ds_")
+_LEAVES = ("s_branch", "s_cbranch", "s_setpc", "s_swappc", "s_call", "s_endpgm", "s_barrier")
 
 
 class Piece(NamedTuple):
@@ -45,14 +47,49 @@ def pass_starts(graph: Graph, pieces: list[Piece], line: int, optimised: bool) -
     return starts | _unrolled(graph, code, starts) if optimised else starts
 
 
+def early_lookups(graph: Graph, rows: list[Row]) -> set[Row]:
+    """Rows that only work out an address for their line, ahead of an earlier line.
+
+    Even at -O0, a function looks up where `extern __shared__` lies just once, and that code has
+    the line of a later use.
+    """
+    leading: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    begun: set[tuple[str, int]] = set()
+    early: set[Row] = set()
+    for index, row in enumerate(rows):
+        if row.location is None or (line := row.location[:2]) in begun:
+            continue
+        if all(map(is_plain_scalar, _mnemonics(graph, row))):
+            leading[line].append(row)
+            continue
+        begun.add(line)
+        if any("s_getpc_b64" in _mnemonics(graph, each) for each in leading[line]):
+            earlier = (each.address for each in rows[:index] if _is_above(each, *line))
+            last = max(earlier, default=0)
+            early.update(each for each in leading[line] if each.address < last)
+    return early
+
+
+def is_plain_scalar(mnemonic: str) -> bool:
+    return mnemonic.startswith("s_") and not mnemonic.startswith(_LEAVES)
+
+
+def _mnemonics(graph: Graph, row: Row) -> list[str]:
+    return [graph.mnemonics[at] for at in _addresses(graph, row)]
+
+
+def _addresses(graph: Graph, row: Row) -> Iterator[int]:
+    """A damaged row may reach far past its function."""
+    end = min(row.end, next(reversed(graph.mnemonics), 0) + 4)
+    return (at for at in range(row.address, end, 4) if at in graph.mnemonics)
+
+
+def _is_above(row: Row, file: str, line: int) -> bool:
+    return row.location is not None and row.location.file == file and row.location.line < line
+
+
 def _by_instruction(graph: Graph, pieces: list[Piece]) -> dict[int, Piece]:
-    end = max(graph.mnemonics, default=0) + 4
-    return {
-        address: piece
-        for piece in pieces
-        for address in range(piece.row.address, min(piece.row.end, end), 4)
-        if address in graph.mnemonics
-    }
+    return {address: piece for piece in pieces for address in _addresses(graph, piece.row)}
 
 
 def _reached_first(
