@@ -214,7 +214,7 @@ def test_list(squares):
     ("command", "reason"),
     [
         ("frobnicate", "'frobnicate' is not a command"),
-        ("info", "info takes one of breakpoints"),
+        ("info", "info takes one of args, breakpoints"),
         ("finish 3", "takes no arguments"),
         ("stepi many", "not a number of steps"),
         ("stepi 0", "positive"),

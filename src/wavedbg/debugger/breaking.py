@@ -12,6 +12,8 @@ from wavedbg.debugger.watchpoints import Watchpoint, watch
 from wavedbg.errors import InputError
 
 _LINE = re.compile(r"(?:(.+):)?([0-9]{1,9})")
+_OFFSET = re.compile(r"[+-][0-9]{1,9}")
+_IN_FILE = re.compile(r"([^:]+):([^:].*)")  # one colon, as `::` is part of a name
 
 
 class Breaking(Control, Inspection):
@@ -76,4 +78,10 @@ class Breaking(Control, Inspection):
         if line := _LINE.fullmatch(location):
             file = line[1] or (None if self.wave is None else self.frame.site.file)
             return locations.at_line(self.image, self._lines, file, int(line[2]))
-        return locations.at_function(self.image, self._lines, location.strip("'\""))
+        if _OFFSET.fullmatch(location):
+            if (here := self.frame.line) is None:
+                raise InputError("there is no line here to count from")
+            return locations.at_line(self.image, self._lines, self.frame.file, here + int(location))
+        qualified = _IN_FILE.fullmatch(location)
+        file, name = qualified.groups() if qualified else (None, location)
+        return locations.at_function(self.image, self._lines, file, name.strip("'\""))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from wavedbg.debugger.focus import lanes_in
 from wavedbg.debugger.locations import Located
+from wavedbg.debugger.names.dollars import NotInScopeError
 from wavedbg.debugger.printf import check_printf, printf
 from wavedbg.debugger.scope import Scope, condition_at
 from wavedbg.debugger.stack import backtrace
@@ -38,7 +39,8 @@ class Breakpoint(Trigger):
     def traps(self) -> Iterator[tuple[int, Probe | None]]:
         for address in self.addresses:
             condition = self._conditions.get(address)
-            yield address, condition if isinstance(condition, Probe) else self._lane_filter
+            if not isinstance(condition, NotInScopeError):
+                yield address, condition if isinstance(condition, Probe) else self._lane_filter
 
     def test(self, wave: Wave) -> Verdict | None:
         lanes, condition = lanes_in(wave.exec), self._conditions.get(wave.pc)
@@ -46,6 +48,8 @@ class Breakpoint(Trigger):
             return None
         if condition is None:
             return Verdict(lanes)
+        if isinstance(condition, NotInScopeError):  # as in gdb, it is meant for the other places
+            return None
         if isinstance(condition, InputError):
             return Verdict(lanes, f"The condition failed: {condition}")
         verdict = judge(replace(self._scope, wave=wave.id).evaluate, condition, lanes)

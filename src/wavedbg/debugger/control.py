@@ -1,7 +1,8 @@
 """The typed methods that run a launch and move the focus."""
 
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from wavedbg.debugger.focus import Focus, lanes_in
@@ -142,6 +143,16 @@ class Control(ABC):
             self._focus.choose_lane(lane)
         if wave is not None:
             self._focus.move(chosen.id, lane)
+
+    @contextlib.contextmanager
+    def keeping_focus(self) -> Iterator[None]:
+        """Come back to this wave, lane and frame, unless the kernel has run meanwhile."""
+        stop, come_back = self.stop, self._focus.bookmark()
+        try:
+            yield
+        finally:
+            if self.stop is stop:
+                come_back()
 
     def visit(self, wave: int, lane: int | None = None, *, reverse: bool = False) -> Stop:
         """Run until a wave starts, or go back to when it did, passing every breakpoint."""

@@ -1,5 +1,6 @@
 """The wave, lane and frame that commands speak of."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from wavedbg.debugger.image import Image, Site
@@ -40,6 +41,11 @@ class Focus:
         if lane is None:
             lane = next(each for each in (self._chosen, self.lane, among[0]) if each in among)
         self.wave, self.lane, self.level, self._unentered = wave, lane, 0, 0
+
+    def bookmark(self) -> Callable[[], None]:
+        """A function that brings the focus back to where it is now."""
+        state = vars(self).copy()
+        return lambda: vars(self).update(state)
 
     def choose_lane(self, lane: int) -> None:
         if not 0 <= lane < self._image.wave_size:

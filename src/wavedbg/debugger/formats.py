@@ -1,8 +1,11 @@
 """Values as text, in gdb's output formats."""
 
 import itertools
+import math
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +20,22 @@ FORMATS = "xzdutocfas"
 MAX_ELEMENTS = 200
 
 _REPEAT_THRESHOLD = 10
-_MOST_NUMBERS = 1024  # in all the arrays of one value together
+_DIGITS = {2: 5, 4: 9, 8: 17}  # that gdb prints of a float, by its size
 _NARROW_NULL = 0xFFFF_FFFF
 
 # Gives an address with the name of what it points into, such as `0x1008 <y+8>`.
 Labeller = Callable[[Space, int], str]
+
+
+@dataclass(frozen=True)
+class Style:
+    """gdb's `set print` settings."""
+
+    elements: int | None = MAX_ELEMENTS  # of all the arrays in one value together
+    pretty: bool = False  # a line for each member of a struct
+
+
+PLAIN = Style()
 
 
 def check_format(letter: str | None) -> None:
@@ -29,19 +43,26 @@ def check_format(letter: str | None) -> None:
         raise InputError(f"'{letter}' is not a format for print; they are {', '.join(FORMATS)}")
 
 
-def format_value(datum: Datum, letter: str | None, label: Labeller) -> str:
-    return _Printer(letter, label).text(datum)
+def format_value(datum: Datum, letter: str | None, label: Labeller, style: Style = PLAIN) -> str:
+    return _Printer(letter, label, style).text(datum)
 
 
-def format_typed(datum: Datum, letter: str | None, label: Labeller) -> str:
+def format_typed(datum: Datum, letter: str | None, label: Labeller, style: Style) -> str:
     """As `print` does, with the type ahead of a pointer."""
-    text = format_value(datum, letter, label)
+    text = format_value(datum, letter, label, style)
     is_pointer = isinstance(datum.type, Pointer) and not letter and not datum.holes
     return f"({spell(datum.type)}) {text}" if is_pointer else text
 
 
 def format_list(data: Iterable[Datum], letter: str | None, label: Labeller) -> str:
-    return _Printer(letter, label).listed((datum, 1) for datum in data)
+    return _Printer(letter, label, PLAIN).listed((datum, 1) for datum in data)
+
+
+def format_real(real: "np.floating[Any]") -> str:
+    """The fewest digits that tell it from its neighbours, and an exponent only where C has one."""
+    if real == 0 or 1e-4 <= abs(float(real)) < 10.0 ** _DIGITS[real.itemsize]:
+        return np.format_float_positional(real, trim="-")
+    return np.format_float_scientific(real, trim="-")
 
 
 def quoted(data: bytes) -> str:
@@ -52,9 +73,9 @@ def quoted(data: bytes) -> str:
 
 
 class _Printer:
-    def __init__(self, letter: str | None, label: Labeller) -> None:
-        self._letter, self._label = letter, label
-        self._left = _MOST_NUMBERS
+    def __init__(self, letter: str | None, label: Labeller, style: Style) -> None:
+        self._letter, self._label, self._pretty = letter, label, style.pretty
+        self._left = style.elements or math.inf
 
     def text(self, datum: Datum) -> str:
         kind = datum.type
@@ -66,10 +87,10 @@ class _Printer:
             case Array():
                 return self.listed(_runs(datum, kind))
             case Struct(members=members):
-                parts = (f"{m.name} = {self.text(datum.member(m))}" for m in members)
+                parts = [f"{m.name} = {self.text(datum.member(m))}" for m in members]
+                if self._pretty and parts:
+                    return "{\n" + textwrap.indent(",\n".join(parts), "  ") + "\n}"
                 return "{" + ", ".join(parts) + "}"
-        self._left -= 1
-        match kind:
             case Pointer() if self._letter in (None, "a"):
                 return "@" * kind.is_reference + self._address(datum, SPACES.get(kind.space))
             case Number() if self._letter == "a":
@@ -81,13 +102,15 @@ class _Printer:
     def listed(self, runs: Iterable[tuple[Datum, int]]) -> str:
         texts: list[str] = []
         for datum, group in itertools.groupby(runs, key=lambda run: run[0]):
-            if len(texts) >= MAX_ELEMENTS or self._left <= 0:
-                return "{" + ", ".join(texts) + "...}"
             count = sum(run[1] for run in group)
-            if count >= _REPEAT_THRESHOLD:
-                texts.append(f"{self.text(datum)} <repeats {count} times>")
-            else:
-                texts += [self.text(datum) for _ in range(count)]
+            folded = count >= _REPEAT_THRESHOLD
+            for suffix in [f" <repeats {count} times>"] if folded else [""] * count:
+                if self._left <= 0:
+                    return "{" + ", ".join(texts) + "...}"
+                left = self._left
+                texts.append(self.text(datum) + suffix)
+                # An element that has arrays of its own counts as their elements.
+                self._left = min(self._left, left - 1)
         return "{" + ", ".join(texts) + "}"
 
     def _missing(self, datum: Datum) -> str:
@@ -108,7 +131,7 @@ def _runs(datum: Datum, kind: Array) -> Iterator[tuple[Datum, int]]:
         yield from ((part, 1) for part in datum.parts())
         return
     rows = np.frombuffer(datum.data, np.uint8, kind.count * size).reshape(kind.count, size)
-    changes = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1))[: MAX_ELEMENTS + 1] + 1
+    changes = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1)) + 1
     for start, end in itertools.pairwise([0, *changes.tolist(), kind.count]):
         yield datum.part(kind.element, start * size), end - start
 
@@ -135,7 +158,7 @@ def _number(datum: Datum, letter: str | None) -> str:
         case "f" if encoding is Encoding.UNSIGNED and kind.size in FLOATS:
             return _number(replace(datum, type=FLOATS[kind.size]), None)
     if is_float:
-        return str(datum.to_numpy()[()]).removesuffix(".0")
+        return format_real(datum.to_numpy().flat[0])
     if encoding is Encoding.BOOL and unsigned <= 1:
         return "true" if unsigned else "false"
     number = datum.signed if encoding is Encoding.SIGNED else unsigned

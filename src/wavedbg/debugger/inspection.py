@@ -60,6 +60,7 @@ class Inspection(ABC):
     """Names are those of the selected frame of the focused wave."""
 
     def __init__(self) -> None:
+        self.style = formats.PLAIN
         self._memory = Memory()
         self._displays: dict[int, Display] = {}
         self._display_numbers = itertools.count(1)
@@ -96,7 +97,7 @@ class Inspection(ABC):
             text = _register_text(value, register, format)
             reading = Reading(name, typenames.spell(value.type), text, _datum=datum)
         else:
-            reading = _reading(name, value, datum, format)
+            reading = _reading(name, value, datum, format, self.style)
         editing.assign(scope, compiled.assignments, [scope.lane])
         self._memory.history += [datum] * keep
         return reading
@@ -121,16 +122,16 @@ class Inspection(ABC):
         """The variables in scope, innermost first."""
         scope = self._scope()
         scope.require_wave()
-        return _readings(scope, scope.source.locals())
+        return _readings(scope, scope.source.locals(), self.style)
 
     def arguments(self) -> list[Reading]:
         """The selected function's; the kernel's once it has finished."""
         scope = self._scope()
-        return _readings(scope, scope.source.parameters())
+        return _readings(scope, scope.source.parameters(), self.style)
 
     def globals(self) -> list[Reading]:
         scope = self._scope()
-        return _readings(scope, scope.source.globals())
+        return _readings(scope, scope.source.globals(), self.style)
 
     def type_of(self, expression: str, *, expand: bool = False) -> str:
         """As `whatis`, or with `expand` as `ptype`. The expression may be a type."""
@@ -219,26 +220,34 @@ def _contents(value: Value) -> NDArray[Any]:
     return Datum(value.type, scope.read(*place, scope.lane)).to_numpy()
 
 
-def _readings(scope: Scope, named: list[tuple[str, Term]]) -> list[Reading]:
+def _readings(scope: Scope, named: list[tuple[str, Term]], style: formats.Style) -> list[Reading]:
     readings = []
     for name, term in named:
         try:
             value = Value(scope, referent(term), tuple(filter(None, [term.note])))
-            readings.append(_reading(name, value, value.datum(scope.lane), None, typed=False))
+            readings.append(
+                _reading(name, value, value.datum(scope.lane), None, style, typed=False)
+            )
         except InputError as error:
             readings.append(Reading(name, typenames.spell(term.type), f"<{error}>", str(error)))
     return readings
 
 
 def _reading(
-    name: str, value: Value, datum: Datum, letter: str | None, *, typed: bool = True
+    name: str,
+    value: Value,
+    datum: Datum,
+    letter: str | None,
+    style: formats.Style,
+    *,
+    typed: bool = True,
 ) -> Reading:
     scope, gap = value.scope, datum.gap()
     if letter == "s" and isinstance(datum.type, Pointer) and not gap:
         text = formats.quoted(read_string(scope, *value.address(scope.lane), scope.lane))
     else:
         show = formats.format_typed if typed else formats.format_value
-        text = show(datum, letter, labeller(scope))
+        text = show(datum, letter, labeller(scope), style)
     notes = list(value.notes)
     if typed and scope.lane not in scope.active_lanes and value.varies:
         notes.append(f"lane {scope.lane} is inactive")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from wavedbg.debugger.expressions.values import Datum
+from wavedbg.debugger.formats import format_real
 from wavedbg.program.datatypes import Encoding, Number, Pointer
 
 _SHORTEST_RUN = 4
@@ -62,7 +63,7 @@ def _lines(
         run, lanes, loose = lanes[:length], lanes[length:], []
         first, last = texts[run[0]], texts[run[-1]]
         unit = " bytes" if step and isinstance(data[run[0]].type, Pointer) else ""
-        spacing = str(step).removesuffix(".0")
+        spacing = format_real(step) if isinstance(step, np.floating) else step
         yield tuple(run), f"{first} ... {last}, step {spacing}{unit}" if step else first
     yield from _rows(loose, texts)
 

@@ -28,8 +28,12 @@ def at_line(image: Image, lines: Lines, file: str | None, line: int) -> Located:
     return located._replace(site=site)
 
 
-def at_function(image: Image, lines: Lines, name: str) -> Located:
+def at_function(image: Image, lines: Lines, file: str | None, name: str) -> Located:
     found = image.code.debug.function_addresses(image.launch.kernel.entry, name)
+    if file is not None:
+        path = image.code.debug.find_file(file)
+        if not (found := tuple(at for at in found if image.site(image.base + at).file == path)):
+            raise InputError(f"{name} is not in {file}")
     return _in_source(image, lines, found)
 
 

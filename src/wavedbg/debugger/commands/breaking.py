@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from wavedbg.debugger.breakpoints import Breakpoint
+from wavedbg.debugger.commands.command import Command, Takes
 from wavedbg.debugger.commands.context import Context, Recording, number
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.image import Site
@@ -13,6 +15,7 @@ from wavedbg.text import format_count, format_ranges, format_table
 
 _WATCH_COMMANDS = {"write": "watch", "read": "rwatch", "access": "awatch"}
 _MOST_ADDRESSES = 2
+_WHOSE = re.compile(r"(?:^|\s+)(thread|wave|lane)\s+([0-9]+)$")
 
 
 def break_(context: Context, text: str, *, temporary: bool = False) -> str:
@@ -98,10 +101,16 @@ def _announce(title: str, added: Breakpoint) -> str:
 
 
 def _split_condition(text: str) -> tuple[str, str | None]:
+    """`wave N` and `lane N` before the `if` become part of the condition."""
     subject, *rest = re.split(r"(?:^|\s+)if\b\s*", text, maxsplit=1)
     if rest == [""]:
         raise InputError("'if' needs a condition")
-    return subject, next(iter(rest), None)
+    tests: list[str] = []
+    while whose := _WHOSE.search(subject):
+        tests.insert(0, f"${'lane' if whose[1] == 'lane' else 'wave'} == {whose[2]}")
+        subject = subject[: whose.start()]
+    tests += [f"({given})" if tests else given for given in rest]
+    return subject, " && ".join(tests) or None
 
 
 def _line(site: Site) -> tuple[str | None, int | None]:
@@ -116,8 +125,11 @@ def _all(debugger: Debugger) -> list[Breakpoint | Watchpoint]:
 def _numbers(debugger: Debugger, text: str) -> list[int]:
     """From words such as `2` and `4-6`; all of them if there is no word."""
     known = [each.number for each in _all(debugger)]
-    chosen = [] if text else known
-    for word in text.split():
+    words = text.split()
+    if words and "breakpoints".startswith(words[0]):  # as in `delete breakpoints 2`
+        del words[0]
+    chosen = [] if words else known
+    for word in words:
         first, _, last = word.partition("-")
         low, high = (number(end, "a breakpoint's number") for end in (first, last or first))
         if not (within := [each for each in known if low <= each <= high]):
@@ -151,3 +163,127 @@ def _more(each: Breakpoint | Watchpoint) -> Iterator[str]:
     if isinstance(each, Breakpoint) and each.message:
         yield f"     printf {each.message}"
     yield from (f"     {line}" for line in each.commands)
+
+
+COMMANDS = (
+    Command(
+        "break",
+        "b",
+        "[LOCATION] [if CONDITION]",
+        break_,
+        "Stop at a line, function or address.",
+        "LOCATION is `[FILE:]LINE`, `[FILE:]FUNCTION`, `+LINES`, `-LINES` or `*ADDRESS`, and by\n"
+        "default the next instruction. A line without code stands for the next that has some.\n"
+        "An address may be one that `wavedbg disasm` prints. With a condition, a wave stops if\n"
+        "it holds in an active lane, and the first such lane takes the focus. `wave N` (or\n"
+        "`thread N`) and `lane N` before any `if` are conditions too, as they are for `watch`.",
+        takes=Takes.LOCATION,
+    ),
+    Command(
+        "tbreak",
+        "tb",
+        "[LOCATION] [if CONDITION]",
+        partial(break_, temporary=True),
+        "Set a breakpoint that is deleted at its first stop.",
+        takes=Takes.LOCATION,
+    ),
+    Command(
+        "dprintf",
+        "dp",
+        'LOCATION,"FORMAT"[,EXPRESSION]...',
+        dprintf,
+        "Print a message for each active lane at a location, and go on.",
+        "It is a breakpoint, so `condition` can choose the lanes. FORMAT is `printf`'s.",
+        takes=Takes.LOCATION,
+    ),
+    Command(
+        "watch",
+        "wat",
+        "EXPRESSION [if CONDITION]",
+        partial(watch, on="write"),
+        "Stop when memory, a variable or a register changes.",
+        "The address is worked out now. Global memory is watched in every wave, LDS in the\n"
+        "focused workgroup, a local variable in the focused lane, and a register in the\n"
+        "focused wave. `watch *out@64` watches 64 elements.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "rwatch",
+        "rw",
+        "EXPRESSION [if CONDITION]",
+        partial(watch, on="read"),
+        "Stop when it is read.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "awatch",
+        "aw",
+        "EXPRESSION [if CONDITION]",
+        partial(watch, on="access"),
+        "Stop when it is read or written.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "condition",
+        "cond",
+        "N [CONDITION]",
+        condition,
+        "Change or remove the condition of a breakpoint or watchpoint.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command("ignore", "ig", "N COUNT", ignore, "Pass a breakpoint's next COUNT hits."),
+    Command(
+        "commands",
+        "comm",
+        "[N]...",
+        commands,
+        "Give commands to run at a breakpoint's stops, by default the latest one's.",
+        "They follow, one to a line, up to `end`. `silent` as the first hides the stop. A\n"
+        "command that runs the kernel, such as `continue`, is the last to be run.",
+    ),
+    Command(
+        "enable",
+        "en",
+        "[N]...",
+        enable,
+        "Enable breakpoints and watchpoints by number, or all of them.",
+    ),
+    Command(
+        "disable",
+        "disab",
+        "[N]...",
+        partial(enable, enabled=False),
+        "Disable them.",
+        aliases=("dis", "disa"),
+    ),
+    Command(
+        "delete",
+        "d",
+        "[N]...",
+        delete,
+        "Delete them.",
+        "Here and above, N may be a range such as `2-4`.",
+    ),
+    Command(
+        "clear",
+        "cl",
+        "[LOCATION]",
+        clear,
+        "Delete the breakpoints at a location, by default the current line.",
+        takes=Takes.LOCATION,
+    ),
+    Command(
+        "info breakpoints",
+        "i b",
+        "[N]...",
+        info_breakpoints,
+        "List the breakpoints and watchpoints, with their hits.",
+    ),
+    Command(
+        "info watchpoints",
+        "i wat",
+        "",
+        info_watchpoints,
+        "List the watchpoints.",
+    ),
+)

@@ -2,14 +2,16 @@
 
 import re
 
+from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Page, number, split_modifiers
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.image import Image
-from wavedbg.debugger.listing import Listed, interleaved, with_lines
+from wavedbg.debugger.inspection import labeller
+from wavedbg.debugger.listing import Listed, interleaved, place_name, with_lines
 from wavedbg.errors import InputError
 from wavedbg.program import Symbol
 from wavedbg.target import Space
-from wavedbg.text import format_count
+from wavedbg.text import format_count, format_table
 
 _PAGE = 10
 _LINES = re.compile(r"(?:(.+):)?([0-9]{1,9})(?:\s*,\s*(\S*))?")
@@ -32,7 +34,12 @@ def list_(context: Context, text: str) -> str:
 
 def _page(context: Context, text: str) -> Page:
     debugger, last = context.debugger, context.listed
-    if last and not text:
+    if text == ".":
+        return _around(*_here(debugger))
+    if text.startswith(","):
+        end = number(text[1:].strip(), "a line number")
+        return Page(last.file if last else _here(debugger)[0], max(1, end - _PAGE + 1), end)
+    if last and text in ("", "+"):
         return Page(last.file, last.last + 1, last.last + _PAGE)
     if text == "-":
         last = last or _page(context, "")
@@ -49,7 +56,7 @@ def _page(context: Context, text: str) -> Page:
         if end < first:
             raise InputError(f"line {end} comes before line {first}")
         return Page(file, first, end)
-    return _around(*_here(debugger, text))
+    return _around(*_here(debugger, "" if text == "+" else text))
 
 
 def _here(debugger: Debugger, location: str = "") -> tuple[str, int]:
@@ -67,6 +74,36 @@ def _here(debugger: Debugger, location: str = "") -> tuple[str, int]:
 def _around(file: str, line: int) -> Page:
     first = max(1, line - _PAGE // 2)
     return Page(file, first, first + _PAGE - 1)
+
+
+def info_line(context: Context, text: str) -> str:
+    debugger = context.debugger
+    file, line = _here(debugger, text)
+    located = debugger.locate(f"{file}:{line}")
+    labels = (debugger.image.label(Space.GLOBAL, address) for address in located.addresses)
+    return f"The line in {located.site} starts at {', '.join(labels)}."
+
+
+def info_source(context: Context, _: str) -> str:
+    file, _line = _here(context.debugger)
+    length = format_count(len(context.debugger.source(file)), "line")
+    return f"The current source file is {file}, with {length}."
+
+
+def info_functions(context: Context, text: str) -> str:
+    image = context.debugger.image
+    named = (each for each in image.launch.kernel.functions() if text in each.name)
+    rows = [(hex(image.base + each.address), each.name, _home(image, each)) for each in named]
+    return format_table(rows) if rows else f"No function has '{text}' in its name."
+
+
+def _home(image: Image, function: Symbol) -> str:
+    place = image.code.debug.declaration(function.address)
+    return place_name(place.file, place.line) if place else ""
+
+
+def info_symbol(context: Context, text: str) -> str:
+    return labeller(context.scope)(*context.debugger.address_of(text))
 
 
 def disassemble(context: Context, text: str) -> str:
@@ -109,3 +146,51 @@ def instruction_line(image: Image, item: Listed, pc: int | None, *, raw: bool) -
     widest = image.label(Space.GLOBAL, image.base + function.end - 1) if function else label
     words = f"{item.words:<26}  " if raw else ""
     return f"{marker:<3}{label:<{len(widest) + 1}}  {words}{item.annotated}"
+
+
+COMMANDS = (
+    Command(
+        "list",
+        "l",
+        "[LOCATION | FIRST,LAST | - | .]",
+        list_,
+        "Show source lines.",
+        "Without an argument it starts around the current line, and then goes on. `-` goes\n"
+        "back, and `.` returns to the current line.",
+        repeat=Repeat.ONWARD,
+        takes=Takes.LOCATION,
+    ),
+    Command(
+        "disassemble",
+        "disas",
+        "[/sr] [FUNCTION | ADDRESS | START,END]",
+        disassemble,
+        "Show a function's instructions, by default the current one's.",
+        "END may be `+LENGTH`. `/s` adds source lines, and `/r` the raw words.",
+        takes=Takes.LOCATION,
+    ),
+    Command(
+        "info line",
+        "i li",
+        "[LOCATION]",
+        info_line,
+        "Show the addresses at which a line starts.",
+        takes=Takes.LOCATION,
+    ),
+    Command("info source", "i so", "", info_source, "Show the current source file's path."),
+    Command(
+        "info functions",
+        "i fu",
+        "[TEXT]",
+        info_functions,
+        "List the functions that the kernel can call, apart from those that are only inlined.",
+    ),
+    Command(
+        "info symbol",
+        "i sy",
+        "ADDRESS",
+        info_symbol,
+        "Name the function, argument or variable that holds an address.",
+        takes=Takes.EXPRESSION,
+    ),
+)

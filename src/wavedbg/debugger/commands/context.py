@@ -1,7 +1,8 @@
 """What every command is given."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.scope import Scope
@@ -43,10 +44,12 @@ class Context:
     """The debugger, and what gdb's commands remember from one use to the next."""
 
     debugger: Debugger
+    execute: Callable[[str], Iterator[str]]  # for a command that runs another
     listed: Page | None = None
     examined: Cursor | None = None
     recording: Recording | None = None
-    due: list[str] = field(default_factory=list)  # the commands of the latest stop's breakpoints
+    due: list[str] | None = None  # after a stop, its breakpoints' commands, until they are taken
+    reverse: bool = False
     quit: bool = False
 
     @property

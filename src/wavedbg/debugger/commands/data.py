@@ -2,9 +2,11 @@
 
 import os
 import re
+from dataclasses import replace
 
 from wavedbg.debugger import registers
-from wavedbg.debugger.commands import memory
+from wavedbg.debugger.commands import memory, settings
+from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, number, split_modifiers
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.inspection import Display, Reading
@@ -14,8 +16,6 @@ from wavedbg.text import format_ranges, format_table
 
 _REGISTERS_PER_ROW = 4
 _MATRIX_DIGITS = 5
-# How gdb scripts begin. Nothing here is ever paged, wrapped or confirmed.
-_ALREADY_SO = re.compile(r"(pagination|confirm)\s+off|(width|height)\s+(0|unlimited)")
 
 
 def print_(context: Context, text: str) -> str:
@@ -48,7 +48,7 @@ def _lanes(numbers: tuple[int, ...]) -> str:
 
 
 def set_variable(context: Context, text: str) -> str:
-    if _ALREADY_SO.fullmatch(text):
+    if settings.IDLE.fullmatch(text):
         return ""
     if re.fullmatch(r"[a-z-]+(\s+[\w-]+)+", text):
         raise InputError(f"there is no setting '{text}'; to assign, write set var x = 3")
@@ -110,7 +110,7 @@ def _display_line(context: Context, shown: Display) -> str:
         return ""
     try:
         if shown.format == "i":
-            listing = memory.examine(Context(debugger), f"/i {shown.expression}")
+            listing = memory.examine(replace(context, examined=None), f"/i {shown.expression}")
             return f"{shown.number}: x/i {shown.expression}\n{listing}"
         return f"{prefix}{debugger.read(shown.expression, shown.format)}"
     except InputError as error:
@@ -201,3 +201,142 @@ def _grid(prefix: str, values: list[int]) -> str:
     cells = [f"{prefix}{index:<4} {value:#010x}" for index, value in enumerate(values)]
     starts = range(0, len(cells), _REGISTERS_PER_ROW)
     return "\n".join("    ".join(cells[start : start + _REGISTERS_PER_ROW]) for start in starts)
+
+
+COMMANDS = (
+    Command(
+        "print",
+        "p",
+        "[/FORMAT] EXPRESSION",
+        print_,
+        "Show a C expression in the focused lane.",
+        "A vector register alone, as in `print $v3`, shows every lane. FORMAT is `x` (hex),\n"
+        "`z` (hex, padded), `d` (signed), `u` (unsigned), `o` (octal), `t` (binary), `c`\n"
+        "(character), `s` (string), `a` (address) or `f` (float). `f` reads the bits of a\n"
+        "register or other unsigned value as a float, and `x`, `z`, `o` and `t` show the bits\n"
+        "of a float. The expression may assign, as in `print x = 3`.",
+        aliases=("call", "inspect"),
+        repeat=Repeat.AGAIN,
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "lanes",
+        "lanes",
+        "[/FORMAT] EXPRESSION",
+        lanes,
+        "Show an expression in every lane of the focused wave.",
+        "Equal and evenly spaced values are folded, and inactive lanes are marked.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "output",
+        "outp",
+        "[/FORMAT] EXPRESSION",
+        output,
+        "As print, but bare, and not kept in the value history.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "printf",
+        "printf",
+        '"FORMAT", EXPRESSION...',
+        printf,
+        "Format values of the focused lane, as C and OpenCL do.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "matrix",
+        "mat",
+        "[/TYPE] [ROLE [EXPRESSION]]",
+        matrix,
+        "Show operands of a WMMA instruction as matrices.",
+        "Alone it shows A, B and C of the instruction at the pc, or else D of the last one\n"
+        "before it. ROLE is `a`, `b`, `c` or `d`, and EXPRESSION a variable or a range of\n"
+        "registers: `matrix d acc`, `matrix/bf16 a $v[8:15]`.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "set lanes",
+        "set lanes",
+        "ASSIGNMENT",
+        set_lanes,
+        "As set variable, in every active lane.",
+        "Each lane computes its own value: `set lanes x = $lane * 2`.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "set variable",
+        "set var",
+        "ASSIGNMENT",
+        set_variable,
+        "Change a variable, register or memory in the focused lane.",
+        "`set $name = 1` makes a convenience variable. A change to the kernel's state starts\n"
+        "a new future.",
+        aliases=("set",),
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "whatis",
+        "wha",
+        "EXPRESSION | TYPE",
+        whatis,
+        "Show the name of a type.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "ptype",
+        "pt",
+        "EXPRESSION | TYPE",
+        ptype,
+        "Show a type in full, with its members.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "display",
+        "disp",
+        "[/FORMAT] [EXPRESSION]",
+        display,
+        "Show an expression at every stop where it is in scope.",
+        "`display/i $pc` shows the next instruction.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "undisplay",
+        "und",
+        "[N]...",
+        undisplay,
+        "Stop displaying expressions by number, or all of them.",
+        aliases=("delete display", "d d"),
+    ),
+    Command("info display", "i di", "", info_display, "List the displayed expressions."),
+    Command(
+        "dump",
+        "du",
+        "FILE.npy EXPRESSION",
+        dump,
+        "Write a buffer, an array or any other value to a NumPy file.",
+        "A buffer argument's name stands for the whole buffer: `dump y.npy y`,\n"
+        "`dump tile.npy tile`, `dump row.npy x[64]@64`.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "info registers",
+        "i r",
+        "[REGISTER]...",
+        info_registers,
+        "Show the focused wave's registers.",
+        "A vector register that is named is shown for every lane.",
+        aliases=("info all-registers",),
+        takes=Takes.REGISTERS,
+    ),
+    Command(
+        "info args",
+        "i ar",
+        "",
+        info_args,
+        "Show the selected function's arguments.",
+        "Once the kernel has finished, they are those that it was launched with.",
+    ),
+    Command("info locals", "i lo", "", info_locals, "Show the variables in scope."),
+    Command("info variables", "i va", "", info_variables, "Show the global variables."),
+)

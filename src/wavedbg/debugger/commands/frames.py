@@ -1,7 +1,9 @@
 """Commands that show the stack and select a frame."""
 
+import textwrap
 from dataclasses import replace
 
+from wavedbg.debugger.commands.command import Command, Repeat
 from wavedbg.debugger.commands.context import Context, number
 from wavedbg.debugger.formats import format_value
 from wavedbg.debugger.inspection import labeller
@@ -9,16 +11,44 @@ from wavedbg.debugger.scope import Scope, Value
 from wavedbg.debugger.stack import StackFrame
 from wavedbg.errors import InputError
 from wavedbg.program.datatypes import Number, Pointer
+from wavedbg.target import Space
+
+_FULL = {"full", "-full"}
 
 
 def backtrace(context: Context, text: str) -> str:
+    words = text.split()
+    text = " ".join(word for word in words if word not in _FULL)
     frames = context.debugger.backtrace()
     count = number(text.removeprefix("-"), "a number of frames") if text else len(frames)
     shown = frames[max(len(frames) - count, 0) :] if text.startswith("-") else frames[:count]
     scope = context.scope
-    lines = [_heading(scope, each) for each in shown]
+    lines = []
+    for each in shown:
+        lines.append(_heading(scope, each))
+        if _FULL.intersection(words):
+            lines += (textwrap.indent(line, " " * 8) for line in _locals(context, each))
     if shown and shown[-1] is not frames[-1]:
         lines.append("(More frames follow.)")
+    return "\n".join(lines)
+
+
+def _locals(context: Context, frame: StackFrame) -> list[str]:
+    with context.debugger.keeping_focus():
+        context.debugger.select_frame(frame.level)
+        return [*map(str, context.debugger.locals())] or ["No locals."]
+
+
+def info_frame(context: Context, _: str) -> str:
+    debugger = context.debugger
+    selected, frames = debugger.frame, debugger.backtrace()
+    lines = [
+        _heading(context.scope, selected),
+        f"pc = {debugger.image.label(Space.GLOBAL, selected.pc)}",
+    ]
+    for caller in frames[selected.level + 1 :][:1]:
+        returns = f"returns to {debugger.image.label(Space.GLOBAL, caller.pc)} in"
+        lines.append(f"{'inlined into' if selected.inlined else returns} {caller.site}")
     return "\n".join(lines)
 
 
@@ -62,3 +92,26 @@ def _brief(value: Value) -> str:
     except InputError:
         return "<unreadable>"
     return "<no value here>" if datum.gap() else format_value(datum, None, labeller(value.scope))
+
+
+COMMANDS = (
+    Command(
+        "backtrace",
+        "ba",
+        "[full] [N | -N]",
+        backtrace,
+        "List the focused wave's frames, or the innermost or outermost N.",
+        "`full` adds each frame's variables.",
+        aliases=("bt", "where", "info stack", "i s"),
+    ),
+    Command(
+        "frame",
+        "f",
+        "[N]",
+        frame,
+        "Select the frame in which names are looked up, or show it.",
+    ),
+    Command("up", "up", "[N]", up, "Select the caller's frame.", repeat=Repeat.AGAIN),
+    Command("down", "dow", "[N]", down, "Select the callee's.", repeat=Repeat.AGAIN),
+    Command("info frame", "i f", "", info_frame, "Show the selected frame's pc and its caller."),
+)

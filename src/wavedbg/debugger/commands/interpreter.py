@@ -4,56 +4,85 @@ import re
 from collections.abc import Iterator
 
 from wavedbg.debugger import registers
+from wavedbg.debugger.commands.command import Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Recording
-from wavedbg.debugger.commands.table import COMMANDS, Repeat, Takes, find, is_info
+from wavedbg.debugger.commands.table import COMMANDS, find, is_info
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.names.workitems import VARIABLES
 from wavedbg.errors import InputError
 from wavedbg.text import printable
 
+_DEEPEST = 16  # of commands that run commands
+
 
 class Interpreter:
     def __init__(self, debugger: Debugger) -> None:
-        self.context = Context(debugger)
+        self.context = Context(debugger, self._nested)
         self._on_empty_line = ""
+        self._depth = 0
 
     def execute(self, text: str) -> Iterator[str]:
         """Run lines, and the commands of the breakpoints that they stop at, as output is taken."""
         for line in text.strip().split("\n"):
-            if self.context.recording:
-                self._record(self.context.recording, line.strip())
-            elif line.strip() or not text.strip():
-                yield from filter(None, self._typed(line.strip()))
+            if line.strip() or not text.strip():
+                yield from self._typed(line.strip())
 
     def _typed(self, line: str) -> Iterator[str]:
         line, self._on_empty_line = line or self._on_empty_line, ""
+        repeatable = not self.context.recording
+        yield from self._line(line)
+        if repeatable and line and not line.startswith("#"):
+            command, arguments = find(line)
+            repeats = {Repeat.AGAIN: line, Repeat.ONWARD: command.name}
+            self._on_empty_line = line if arguments == "-" else repeats.get(command.repeat, "")
+
+    def _nested(self, line: str) -> Iterator[str]:
+        if self._depth == _DEEPEST:
+            raise InputError(f"commands are nested more than {_DEEPEST} deep")
+        self._depth += 1
+        try:
+            yield from self._line(line.strip())
+        finally:
+            self._depth -= 1
+
+    def _line(self, line: str) -> Iterator[str]:
         if not line or line.startswith("#"):
             return
-        self.context.due = []
-        yield self._run(line)
-        command, arguments = find(line)
-        repeats = {Repeat.AGAIN: line, Repeat.ONWARD: command.name}
-        self._on_empty_line = line if arguments == "-" else repeats.get(command.repeat, "")
+        if self.context.recording:
+            self._record(self.context.recording, line)
+        else:
+            self.context.due = None
+            yield from self._run(line)
+            yield from self._run_due()
+
+    def _run_due(self) -> Iterator[str]:
+        context = self.context
+        pending: list[str] = []
         try:
-            while self.context.due and not self.context.quit:
-                yield self._run(self.context.due.pop(0))
+            while not context.quit:
+                if context.due is not None:  # a new stop drops what is left from the one before
+                    pending, context.due = context.due, None
+                if not pending:
+                    return
+                yield from self._run(pending.pop(0))
         except InputError as error:  # raising it would lose the text of the stop
             yield printable(f"The breakpoint's commands failed: {error}")
 
-    def _run(self, line: str) -> str:
+    def _run(self, line: str) -> Iterator[str]:
         command, arguments = find(line)
         if arguments and not command.usage:
             raise InputError(f"{command.name} takes no arguments")
-        return printable(command.run(self.context, arguments))
+        result = command.run(self.context, arguments)
+        return map(printable, filter(None, [result] if isinstance(result, str) else result))
 
     def _record(self, recording: Recording, line: str) -> None:
         if line == "end":
             self.context.recording = None
             for number in recording.breakpoints:
                 self.context.debugger.set_commands(number, recording.lines)
-        elif line and not line.startswith("#"):
-            if line != "silent" and find(line)[0].name == "commands":
-                raise InputError("a breakpoint's commands cannot define others")
+        elif line != "silent" and find(line)[0].name == "commands":
+            raise InputError("a breakpoint's commands cannot define others")
+        else:
             recording.lines.append(line)
 
     def complete(self, line: str) -> tuple[str, list[str]]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from wavedbg.debugger.commands.code import instruction_line
+from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Cursor, split_modifiers
 from wavedbg.debugger.expressions.values import Datum
 from wavedbg.debugger.formats import FORMATS, MAX_ELEMENTS, format_value, quoted
@@ -114,3 +115,20 @@ def _instructions(context: Context, cursor: Cursor) -> tuple[str, int]:
     pc = debugger.pc
     lines = (instruction_line(image, item, pc, raw=False) for item in listed)
     return "\n".join(lines), sum(len(item.encoding) for item in listed)
+
+
+COMMANDS = (
+    Command(
+        "x",
+        "x",
+        "[/NFU] [ADDRESS]",
+        examine,
+        "Show memory.",
+        "N is a count, F is one of `print`'s formats or `i` for instructions, and U is the\n"
+        "size: `b` (1 byte), `h` (2), `w` (4) or `g` (8). The size defaults to that of what\n"
+        "ADDRESS points to. Without ADDRESS, `x` goes on from where it ended. Examples:\n"
+        "`x/4f y`, `x/8xw local#0`, `x/2dw private#16`, `x/3i $pc`.",
+        repeat=Repeat.ONWARD,
+        takes=Takes.EXPRESSION,
+    ),
+)

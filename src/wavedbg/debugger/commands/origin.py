@@ -2,6 +2,7 @@
 
 import re
 
+from wavedbg.debugger.commands.command import Command, Takes
 from wavedbg.debugger.commands.context import Context, number, split_modifiers
 from wavedbg.debugger.origin.results import DEPTH
 from wavedbg.errors import InputError
@@ -26,3 +27,26 @@ def origin(context: Context, text: str) -> str:
 def goto(context: Context, text: str) -> str:
     step = number(text.removeprefix("#"), "a step's number")
     return str(context.debugger.go_to_origin(step))
+
+
+COMMANDS = (
+    Command(
+        "origin",
+        "or",
+        "[/[DEPTH][a][i]] [EXPRESSION]",
+        origin,
+        "Follow a value backward, and show the source lines that made it.",
+        "A NaN or infinity leads to where it began. At a memory fault, `origin` alone follows\n"
+        "the address. `origin #2b` follows operand b of step 2 of the latest origin. DEPTH is\n"
+        "the most lines to go through, by default 100; `a` shows all iterations of loops,\n"
+        "and `i` every instruction.",
+        takes=Takes.EXPRESSION,
+    ),
+    Command(
+        "origin goto",
+        "or goto",
+        "STEP",
+        goto,
+        "Go to a step of the latest origin, in its wave and lane.",
+    ),
+)

@@ -1,8 +1,10 @@
 """Commands that run the kernel, forward and backward."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
+from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, number
 from wavedbg.debugger.commands.data import displayed
 from wavedbg.debugger.debugger import Debugger
@@ -28,7 +30,7 @@ def report(context: Context, stop: Stop) -> str:
 def counted(motion: _Motion, *, reverse: bool = False) -> _Command:
     def command(context: Context, text: str) -> str:
         count = number(text or "1", "a number of steps")
-        return report(context, motion(context.debugger, count, reverse=reverse))
+        return report(context, motion(context.debugger, count, reverse=reverse or context.reverse))
 
     return command
 
@@ -42,24 +44,31 @@ def continue_(context: Context, text: str, *, reverse: bool = False) -> str:
             raise InputError("a count needs a stop at a breakpoint, whose hits it counts")
         for each in current:
             debugger.ignore(each, max(count - 1, 0))
-    return report(context, debugger.resume(reverse=reverse))
+    return report(context, debugger.resume(reverse=reverse or context.reverse))
 
 
 def finish(context: Context, _: str, *, reverse: bool = False) -> str:
-    frame = context.debugger.frame
+    frame, reverse = context.debugger.frame, reverse or context.reverse
     stop = context.debugger.finish(reverse=reverse)
     heading = "Run back to the call of" if reverse else "Run till exit from"
     return f"{heading} #{frame.level}  {frame.site}\n{report(context, stop)}"
 
 
 def until(context: Context, text: str) -> str:
+    _require_forward(context)
     return report(context, context.debugger.until(text or None))
 
 
 def advance(context: Context, text: str) -> str:
     if not text:
         raise InputError("advance needs a location")
+    _require_forward(context)
     return report(context, context.debugger.advance(text))
+
+
+def _require_forward(context: Context) -> None:
+    if context.reverse:
+        raise InputError("it only goes forward; use tbreak and continue, or set exec-direction")
 
 
 def run(context: Context, _: str) -> str:
@@ -78,6 +87,179 @@ def starti(context: Context, _: str) -> str:
     return report(context, context.debugger.restart())
 
 
-def quit_(context: Context, _: str) -> str:
-    context.quit = True
-    return ""
+def kill(context: Context, _: str) -> str:
+    context.debugger.restart()
+    context.listed = None
+    return "The run is abandoned, and the launch is back at its start."
+
+
+def record(context: Context, text: str) -> str:
+    if not context.debugger.can_reverse:
+        raise InputError("this device keeps no history")
+    if text not in ("", "full"):
+        raise InputError("history is always kept, so there is nothing to stop, save or choose")
+    return "History is kept from the kernel's start."
+
+
+def info_program(context: Context, _: str) -> str:
+    return context.debugger.stop.report
+
+
+FORWARD = (
+    Command(
+        "continue",
+        "cont",
+        "[N]",
+        continue_,
+        "Run until a breakpoint, a watchpoint, a fault, Ctrl-C or the end.",
+        "Each wave that reaches a breakpoint stops there in turn. With N, the breakpoint of\n"
+        "this stop is ignored until its Nth hit from now.",
+        aliases=("c",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "step",
+        "step",
+        "[N]",
+        counted(Debugger.step),
+        "Run the focused wave to another line, going into your functions.",
+        "Library code is stepped over, and so is a line that runs with no active lane.",
+        aliases=("s",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "next",
+        "next",
+        "[N]",
+        counted(Debugger.next),
+        "Run the focused wave to another line, going over calls.",
+        aliases=("n",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "stepi",
+        "stepi",
+        "[N]",
+        counted(Debugger.step_instruction),
+        "Run one instruction of the focused wave, or N.",
+        "Other waves run only while this one waits for them, as at a barrier.",
+        aliases=("si",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "nexti",
+        "nexti",
+        "[N]",
+        counted(Debugger.next_instruction),
+        "Run one instruction, or N, counting a call as one.",
+        aliases=("ni",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "finish",
+        "fin",
+        "",
+        finish,
+        "Run until the selected frame returns.",
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "until",
+        "unt",
+        "[LOCATION]",
+        until,
+        "Run to the next line without going round a loop again, or to a location.",
+        "With LOCATION it is like `advance`, but does not stop in a recursive call.",
+        aliases=("u",),
+        repeat=Repeat.AGAIN,
+        takes=Takes.LOCATION,
+    ),
+    Command(
+        "advance",
+        "adv",
+        "LOCATION",
+        advance,
+        "Run the focused wave to a location, or until the selected frame returns.",
+        repeat=Repeat.AGAIN,
+        takes=Takes.LOCATION,
+    ),
+    Command(
+        "run",
+        "run",
+        "",
+        run,
+        "Start again, and run as `continue` does.",
+        "Memory goes back to what it held at the launch, and edits and hit counts are dropped.",
+        aliases=("r",),
+    ),
+    Command("start", "start", "", start, "Start again, and stop at the first line."),
+    Command(
+        "starti",
+        "starti",
+        "",
+        starti,
+        "Start again, and stop before the first instruction.",
+    ),
+    Command("kill", "k", "", kill, "Abandon the run, and put memory back as it was at the launch."),
+    Command("info program", "i prog", "", info_program, "Show the latest stop again."),
+)
+
+
+BACKWARD = (
+    Command(
+        "reverse-continue",
+        "reverse-c",
+        "[N]",
+        partial(continue_, reverse=True),
+        "Go back to the latest breakpoint or watchpoint, or to the start.",
+        "Like the other reverse commands, it also works after a fault and at the kernel's end.",
+        aliases=("rc",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "reverse-step",
+        "reverse-step",
+        "[N]",
+        counted(Debugger.step, reverse=True),
+        "Go back to the start of the line before, into your functions.",
+        "From the middle of a line, it goes to that line's start.",
+        aliases=("rs",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "reverse-next",
+        "reverse-next",
+        "[N]",
+        counted(Debugger.next, reverse=True),
+        "Go back to the start of the line before, over calls.",
+        aliases=("rn",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "reverse-stepi",
+        "reverse-stepi",
+        "[N]",
+        counted(Debugger.step_instruction, reverse=True),
+        "Undo the focused wave's last instruction, or N.",
+        aliases=("rsi",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "reverse-nexti",
+        "reverse-nexti",
+        "[N]",
+        counted(Debugger.next_instruction, reverse=True),
+        "Undo one instruction, or N, counting a call as one.",
+        aliases=("rni",),
+        repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "reverse-finish",
+        "reverse-f",
+        "",
+        partial(finish, reverse=True),
+        "Go back to where the selected frame was called.",
+        repeat=Repeat.AGAIN,
+    ),
+    Command("record", "rec", "[full]", record, "Do nothing: history is always kept."),
+)

@@ -3,11 +3,13 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+from wavedbg.debugger.commands.command import Command
 from wavedbg.debugger.commands.context import Context, number
 from wavedbg.debugger.commands.running import report
 from wavedbg.debugger.debugger import Debugger
+from wavedbg.debugger.focus import lanes_in
 from wavedbg.debugger.stops import Position
 from wavedbg.debugger.workitems import WorkItems
 from wavedbg.errors import InputError
@@ -22,6 +24,8 @@ from wavedbg.text import (
 
 _MOST_ROWS = 40
 _MOST_RANGES = 3
+_SPAN = r"([0-9]{1,18})(?:-([0-9]{1,18}))?"
+_APPLY = re.compile(rf"(?P<which>all\s+|(?:{_SPAN}\s+)+)(?P<command>[a-z].*)")
 _STATES = {"ready": WaveState.READY, "barrier": WaveState.AT_BARRIER}
 
 
@@ -63,7 +67,7 @@ def _filter(debugger: Debugger, text: str) -> Callable[[Wave], bool]:
         examples = {wave.pc: wave for wave in debugger.waves()}
         places = {pc for pc, wave in examples.items() if debugger.site_of(wave).line == line}
         return lambda wave: wave.pc in places
-    if span := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text):
+    if span := re.fullmatch(_SPAN, text):
         return lambda wave: int(span[1]) <= wave.id <= int(span[2] or span[1])
     raise InputError("info waves takes N, FIRST-LAST, ready, barrier, line N or group X[,Y[,Z]]")
 
@@ -110,6 +114,32 @@ def lane(context: Context, text: str) -> str:
     if text:
         context.debugger.focus(lane=number(text, "a lane's number"))
     return f"{_lane(context.debugger)} of {_position(context.debugger).identity}"
+
+
+def wave_apply(context: Context, text: str) -> Iterator[str]:
+    debugger = context.debugger
+    return _apply(context, text, "wave", [each.id for each in debugger.waves()])
+
+
+def lane_apply(context: Context, text: str) -> Iterator[str]:
+    return _apply(context, text, "lane", lanes_in(_position(context.debugger).exec))
+
+
+def _apply(context: Context, text: str, noun: str, present: list[int]) -> Iterator[str]:
+    if not (parts := _APPLY.fullmatch(text)):
+        raise InputError(f"give 'all' or {noun}s such as 0 2-5, and then a command")
+    spans = [(int(low), int(high or low)) for low, high in re.findall(_SPAN, parts["which"])]
+    chosen = [n for n in present if not spans or any(low <= n <= high for low, high in spans)]
+    if not chosen:
+        raise InputError(f"no such {noun} is {'running' if noun == 'wave' else 'active'}")
+    debugger, stop = context.debugger, context.debugger.stop
+    with debugger.keeping_focus():
+        for each in chosen:
+            debugger.focus(**{noun: each})
+            yield f"{_lane(debugger)}:" if noun == "lane" else f"Wave {each}:"
+            yield from context.execute(parts["command"])
+            if debugger.stop is not stop or context.quit:
+                return
 
 
 def work_item(context: Context, text: str) -> str:
@@ -167,3 +197,67 @@ def _position(debugger: Debugger) -> Position:
     if (position := debugger.position) is None:
         raise InputError("no wave is running")
     return position
+
+
+COMMANDS = (
+    Command(
+        "info waves",
+        "i wav",
+        "[FILTER]",
+        info_waves,
+        "List the running waves, and count the others.",
+        "Waves are numbered from 0 through the whole grid. Those that are alike share a row,\n"
+        "and `*` marks the focused one. FILTER is `N`, `FIRST-LAST`, `ready`, `barrier`,\n"
+        "`line N` or `group X[,Y[,Z]]`.",
+        aliases=("info threads", "i th"),
+    ),
+    Command(
+        "info lanes",
+        "i la",
+        "",
+        info_lanes,
+        "List the focused wave's lanes, with their work-items.",
+    ),
+    Command(
+        "wave",
+        "wave",
+        "[-r] [N]",
+        wave,
+        "Focus a wave, or show where the focused one is.",
+        "If it has not started, the kernel runs until it has, passing every breakpoint. `-r`\n"
+        "goes back in time to its start, which also reaches a wave that has ended.",
+        aliases=("thread", "t"),
+    ),
+    Command(
+        "lane",
+        "lane",
+        "[N]",
+        lane,
+        "Focus a lane of the focused wave, or show which is.",
+        "A stop moves the focus off a lane for as long as that is inactive.",
+    ),
+    Command(
+        "wave apply",
+        "wave a",
+        "all | N... COMMAND",
+        wave_apply,
+        "Run a command in each running wave, or in some.",
+        "N may be a range such as `2-5`. A command that runs the kernel is run only once.",
+        aliases=("thread apply", "t a"),
+    ),
+    Command(
+        "lane apply",
+        "lane a",
+        "all | N... COMMAND",
+        lane_apply,
+        "Run a command in each active lane of the focused wave, or in some.",
+    ),
+    Command(
+        "work-item",
+        "wo",
+        "[-r] [X[,Y[,Z]]]",
+        work_item,
+        "Focus the wave and lane that have a global id, as `wave` and `lane` do.",
+        aliases=("wi",),
+    ),
+)

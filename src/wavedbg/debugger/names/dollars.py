@@ -20,8 +20,12 @@ _HISTORY = re.compile(r"(\$?)([0-9]{0,9})")
 _ARGUMENT = re.compile(r"arg([0-9]{1,9})")
 _IDS = {
     **dict.fromkeys(("lane", "_lane"), Term.of(INT, LaneIndex())),
-    **dict.fromkeys(("wave", "_wave"), Term.of(LONG, WaveId())),
+    **dict.fromkeys(("wave", "_wave", "_thread"), Term.of(LONG, WaveId())),
 }
+
+
+class NotInScopeError(InputError):
+    """As opposed to a variable that is there, but has no value."""
 
 
 @dataclass
@@ -66,7 +70,7 @@ class AllNames:
             )
         close = difflib.get_close_matches(name, self.source.names(), 1, 0.7)
         hint = f"did you mean '{close[0]}'?" if close else "'info locals' lists those that are"
-        raise InputError(f"no variable '{name}' is in scope here; {hint}")
+        raise NotInScopeError(f"no variable '{name}' is in scope here; {hint}")
 
     def as_launched(self, name: str) -> Term:
         if (term := self.source.argument(name)) is None:

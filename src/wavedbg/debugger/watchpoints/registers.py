@@ -52,6 +52,11 @@ class RegisterWatchpoint(Watchpoint):
         for function in self._functions():
             self._survey(function, value.term)
         if not any(map(_registers, self._terms.values())):
+            if all(isinstance(piece, Computed) for piece in value.term.pieces):
+                raise InputError(
+                    f"{expression} has no place: it is computed or constant;"
+                    " watch what it is made of, as in: watch x if x > 3"
+                )
             value.places(scope.lane)  # which says why, if it knows
             raise InputError(f"{expression} is in no one place, so it cannot be watched")
 
@@ -135,10 +140,8 @@ class RegisterWatchpoint(Watchpoint):
             return None
 
     def _sample(self, wave: Wave) -> _Sample:
-        active, scope = (
-            lanes_in(wave.exec),
-            self._scope_at(wave.pc) or replace(self._scope),
-        )  # afresh
+        active = lanes_in(wave.exec)
+        scope = self._scope_at(wave.pc) or replace(self._scope)  # a copy reads the registers anew
         lanes = list(range(scope.image.wave_size))
         if self._is_variable:
             is_own = scope.lane in active and len(self._calls(wave.id)) == self._depth

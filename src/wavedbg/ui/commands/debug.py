@@ -15,10 +15,25 @@ from wavedbg.ui.output import Status
 from wavedbg.ui.reports import Job, fault_record, stop_record
 
 
-@click.command(epilog=VALUE_FORMS)
+class _Debug(click.Command):
+    """As in gdb, `-x` and `-ex` take effect in the order in which they are given."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _values, _rest, order = self.make_parser(ctx).parse_args(list(args))
+        rest = super().parse_args(ctx, args)
+        given = {
+            "commands": iter(ctx.params["commands"]),
+            "scripts": (f"source '{path}'" for path in ctx.params.pop("scripts")),
+        }
+        ctx.params["commands"] = tuple(next(given[p.name]) for p in order if p.name in given)
+        return rest
+
+
+@click.command(cls=_Debug, epilog=VALUE_FORMS)
 @launch_options
 @click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
-@click.option("--batch", "-batch", is_flag=True, help="Exit after the -ex commands.")
+@click.option("-x", "scripts", multiple=True, metavar="FILE", help="Run a file of commands.")
+@click.option("--batch", "-batch", is_flag=True, help="Exit after the -ex and -x commands.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Pick the order in which waves run.")
 @json_option
 def debug(
