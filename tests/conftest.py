@@ -1,0 +1,15 @@
+"""What every test can rely on, however pytest was started."""
+
+import os
+import signal
+import tempfile
+
+
+def pytest_configure(config):
+    # A background job starts with Ctrl-C ignored, and would pass that on to its children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Never the user's cache. Set this yourself to keep compiled code from one run to the next.
+    if "WAVEDBG_CACHE" not in os.environ:
+        folder = tempfile.TemporaryDirectory(prefix="wavedbg-tests-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["WAVEDBG_CACHE"] = folder.name
