@@ -100,7 +100,8 @@ class Launch:
         return finished, math.prod(self.groups)
 
     def _start(self, *, deterministic: bool, seed: int = 0) -> Session:
-        prepared = self._prepare()
+        # A run changes the program's own variables, so only the first can use these.
+        prepared = self._checked if self._session is None else self._prepare()
         target = open_device(self._device)
         execution = target.start(
             prepared.dispatch, prepared.mappings, deterministic=deterministic, seed=seed

@@ -1,6 +1,7 @@
 """The state in which the hardware starts a wave, worked out from a dispatch's registers."""
 
 import ctypes
+import functools
 import math
 
 import numpy as np
@@ -16,6 +17,7 @@ _TTMP8 = Scalar.TTMP0 + 8
 _GROUP_INFO_ENABLE = 10  # a bit of RSRC2
 
 
+@functools.lru_cache(maxsize=64)
 def wave_templates(dispatch: Dispatch) -> NDArray[np.uint8]:
     """For each wave of a workgroup, its header and v0, lacking only the workgroup's id."""
     if _field(dispatch.rsrc2, 24, 7):
