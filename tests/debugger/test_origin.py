@@ -278,6 +278,28 @@ def test_library_calls_and_bytes_read_like_the_source(tmp_path, opt):
 
 
 @pytest.mark.parametrize("opt", [0, 2])
+def test_doubles_stay_whole_through_library_calls_and_sign_changes(tmp_path, opt):
+    text = """__global__ void k(const double *x, double *out) {
+        double four = x[threadIdx.x];
+        out[0] = exp(x[threadIdx.x + 1]);
+        out[1] = pow(four, 3.0);
+        out[2] = sqrt(four);
+        out[3] = tanh(x[threadIdx.x + 2]);
+        out[4] = fabs(x[threadIdx.x + 3]);
+        out[5] = -four;
+    }"""
+    kernel = wavedbg.load(write(tmp_path, "k.hip", text), opt=opt).kernel()
+    expected = ["inf = exp(900)", "64 = pow(4, 3.0)", "2 = sqrt(4)", "1 = tanh(50)", "4 = fabs(-4)"]
+    with kernel.launch(
+        np.array([4.0, 900, 50, -4]), np.zeros(6), groups=1, group_size=1
+    ).debug() as run:
+        run.resume()
+        for index, step in enumerate(expected):
+            assert step in [each.expression for each in run.origin(f"out[{index}]").steps]
+        assert [each.value for each in run.origin("out[5]").steps[0].operands] == [4]
+
+
+@pytest.mark.parametrize("opt", [0, 2])
 def test_wide_integers_are_whole_and_their_division_is_bounded(tmp_path, opt):
     text = """kernel void k(global const long *x, global long *out) {
         int i = get_global_id(0);

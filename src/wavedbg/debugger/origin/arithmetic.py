@@ -25,6 +25,7 @@ _SCC = Operand(Kind.SPECIAL, Scalar.SCC)
 _MASK_LOGIC = re.compile(r"(n?and|x?n?or|not)(_not1)?$")
 _PICKS = re.compile(r"(pk_)?(min|max|med)")
 _CARRIES_UP = re.compile(r"(add|sub|subrev)(_nc)?$|mul_lo")  # low bits depend on low bits alone
+_SIGN_MASKS = {"xor": (0x8000_0000, "neg", "-{0}"), "and": (0x7FFF_FFFF, "abs", "fabs({0})")}
 _SHUFFLE = re.compile(r"\w*(shfl|shuffle|broadcast)")
 _SIGNLESS = re.compile(r"(add|sub|mad|mul_lo|mul$|lshl|and|or|xor|not|cmpx?_(eq|ne|lg))")
 
@@ -53,8 +54,12 @@ def explain(past: Past, write: Write, datum: Datum, cell: InRegister) -> Cause:
     if cell.width == 1 and cell.lane is None and _MASK_LOGIC.match(name):
         masks = [Source(source.operand, BOOL) for source in found]
         return _short_circuited(_operation(write, bit, Number(BOOL, datum.bits), masks))
-    if routed := _routed(write, datum, cell, found):
-        return routed
+    if idiom := (
+        _unpacked_double(write, datum, cell, bit)
+        or _sign_changed(write, datum, cell, found)
+        or _routed(write, datum, cell, found)
+    ):
+        return idiom
     result = _result(past, write, datum, cell, bit)
     if (
         bit == 0
@@ -65,6 +70,8 @@ def explain(past: Past, write: Write, datum: Datum, cell: InRegister) -> Cause:
         result = Number(f"u{cell.width}", datum.bits).like(datum.number)
         found = [Source(source.operand, result.type) for source in found]
     operation = _operation(write, cell.lane, result, found)
+    if datum.number.type == "f64" and result.width == 32:  # it sets the sign or the exponent
+        operation.result = datum.number
     first, *others = operation.inputs or [datum]
     is_idle = _PICKS.match(name) and all(other.cell == first.cell for other in others)
     # Compilers take the maximum of a number and itself to make a NaN quiet.
@@ -152,6 +159,33 @@ def _selected(write: Write, datum: Datum, cell: InRegister, bit: int) -> Cause:
     return Operation(
         visit, cell.lane, "select", datum.number, template, [taken, condition], chosen=[0]
     )
+
+
+def _unpacked_double(write: Write, datum: Datum, cell: InRegister, bit: int) -> Datum | None:
+    """At -O0, a 64-bit shift copies a double's upper half into a call or out of it."""
+    visit, part, _ = write
+    if datum.number.type != "f64" or part.name != "v_lshrrev_b64" or bit:
+        return None
+    is_half = visit.read(part.operands["src0"], "b32", cell.lane).bits == 32
+    return visit.read(part.operands["src1"], "b32", cell.lane, 32) if is_half else None
+
+
+def _sign_changed(
+    write: Write, datum: Datum, cell: InRegister, found: list[Source]
+) -> Operation | None:
+    """Negation and magnitude are logic on the dword that has a float's sign."""
+    visit, part, _ = write
+    number, name = datum.number, stem(part)
+    if number.type not in ("f32", "f64") or name not in _SIGN_MASKS or lanes.has_dpp(part.fields):
+        return None
+    mask, meaning, template = _SIGN_MASKS[name]
+    sources = (visit.read(*source, cell.lane) for source in found)
+    others = [each for each in sources if each.number.bits != mask]
+    if len(others) != 1 or others[0].number.width != 32:
+        return None
+    before = Number(number.type, number.bits ^ (others[0].bits ^ datum.bits) << number.width - 32)
+    inputs = [replace(others[0], number=before)]
+    return Operation(visit, cell.lane, meaning, number, template, inputs)
 
 
 def _routed(write: Write, datum: Datum, cell: InRegister, found: list[Source]) -> Cause | None:

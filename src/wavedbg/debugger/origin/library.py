@@ -6,11 +6,13 @@ says what it is. That holds even for an inlined library that has no debug inform
 
 import math
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from wavedbg.debugger.origin import spelling
 from wavedbg.debugger.origin.code import family
 from wavedbg.debugger.origin.flow import End, EndKind, Operation, Place, Role
+from wavedbg.debugger.origin.numbers import Number
 from wavedbg.debugger.origin.tracer import Tracer, Trail
 from wavedbg.isa import routing
 
@@ -20,6 +22,7 @@ _CONSTANT = re.compile(r"[\d.][\w.]*|[A-Z_0-9]+")
 _NUMBER = re.compile(r"-?[\d.][\w.]*")
 _BUILT_IN = re.compile(r"get_\w+\(\w*\)|(threadIdx|blockIdx|blockDim|gridDim)\.[xyz]|__lane_id\(\)")
 _HOISTED = re.compile("frexp|rcp|div_")  # parts of a division that often move to another line
+_PREPARES = ("abs", "neg", "cvt")  # an argument, which later calls may then share
 _ONE_INSTRUCTION = re.compile("fma|add|sub|mul|min|max|wmma")
 
 
@@ -54,7 +57,10 @@ def fold(tracer: Tracer, root: Operation, trails: list[Trail]) -> Whole | End | 
         return None  # what passes between lanes is worth seeing
     if division and len(inputs) == 1 and _CONSTANT.fullmatch(division[2]):
         return Whole(f"{{0}} {division[1]} {division[2]}", inputs)
-    if count == 1 and not place.called and (division or len(inputs) < len(trails)):
+    # One instruction on half of a double does not speak for itself.
+    is_half = root.result.type == "f64" and all(trail.number.width == 32 for trail in trails)
+    is_a_part = root.name in _PREPARES or (not is_half and (division or len(inputs) < len(trails)))
+    if count == 1 and is_a_part and not place.called:
         return None
     if division:
         return _quotient(division[1], inputs, root)
@@ -65,6 +71,8 @@ def _call(name: str, written: list[str], inputs: list[Trail], place: Place) -> W
     """Numbers come from the source, since inlining mixes them with the library's own."""
     gaps = [not _NUMBER.fullmatch(argument) for argument in written]
     variables = [trail for trail in inputs if trail.end is not EndKind.CONSTANT]
+    if len(reals := [trail for trail in variables if trail.number.is_float]) == sum(gaps):
+        variables = reals  # the others are the library's own, which have moved to another line
     inputs = sorted(
         inputs if len(inputs) == sum(gaps) else variables, key=lambda t: _column(t, place)
     )
@@ -144,8 +152,22 @@ def _inputs(tracer: Tracer, root: Operation, trails: list[Trail]) -> tuple[list[
                 inside.add(inner)
                 pending += [tracer.follow(datum) for datum in reversed(inner.inputs)]
         elif not _is_own_constant(trail, place):
-            inputs.setdefault(trail.identity, trail)
-    return list(inputs.values()), len({each.visit for each in inside})
+            whole = _as_double(tracer, trail, root)
+            if whole.number.width > inputs.setdefault(whole.identity, whole).number.width:
+                inputs[whole.identity] = whole
+    doubles = [each.number for each in inputs.values() if each.number.type == "f64"]
+    kept = [each for each in inputs.values() if each.number in doubles or each.made not in doubles]
+    return kept, len({each.visit for each in inside})
+
+
+def _as_double(tracer: Tracer, trail: Trail, call: Operation) -> Trail:
+    """A library takes a double apart as integers, but its caller gave it one number."""
+    datum, made = trail.path[0], trail.made
+    if datum.upper and (made or call.result).type == "f64":
+        return tracer.follow(replace(datum.upper, number=Number("f64", datum.number.bits)))
+    if made and made.type == "f64" and datum.number.width == 32 and datum.bits == made.bits >> 32:
+        return tracer.follow(replace(datum, number=made))
+    return trail
 
 
 def _is_own_constant(trail: Trail, call: Place) -> bool:

@@ -98,6 +98,11 @@ class Names:
                 else None
             )
             number = Number(kind, datum.bits) if kind else None
+            if kind == "f64":  # whichever half is followed
+                self._past.go(datum.moment)
+                start = cell.address - (cell.address - extent.address) % 8
+                data = self._past.execution.read(Space.GLOBAL, start, 8)
+                number = Number(kind, int.from_bytes(data, "little"))
             return End(EndKind.INPUT, self.of_memory(cell, datum.number), number)
         if extent.address != self._launch.kernarg_address:
             return End(EndKind.BUILT_IN, f"a field of the {extent.name}", datum.number)

@@ -39,9 +39,14 @@ class Trail:
     @property
     def number(self) -> Number:
         """The value, with the best type that is known for it."""
-        own, producer = self.path[0].number, self.producer
-        made = producer.result if isinstance(producer, Operation) else producer.number
+        own, made = self.path[0].number, self.made
         return own.like(made) if made and made.bits == own.bits and not own.is_float else own
+
+    @property
+    def made(self) -> Number | None:
+        """What its producer gave, of which the value may be a part."""
+        producer = self.producer
+        return producer.result if isinstance(producer, Operation) else producer.number
 
     def stopping_at_load(self) -> "Trail":
         """A load is no step of a chain, but the first step is whatever gave the value asked for."""
