@@ -1,6 +1,7 @@
 """What someone who knows gdb types without thinking."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -146,6 +147,25 @@ def test_a_script_runs_until_its_first_mistake(session, tmp_path):
     with pytest.raises(InputError, match="a script:10: 'bogus' is not a command"):
         shown += session.stream(f"source {script}")
     assert shown[1:] == ["3", "43", "k finished."]
+
+
+def test_a_script_that_fails_among_a_breakpoints_commands_leaves_none_open(session, tmp_path):
+    script = write(tmp_path, "script", "break 9\ncommands\nbogus\nend")
+    with pytest.raises(InputError, match="bogus"):
+        session.execute(f"source {script}")
+    assert session.execute("output 1") == "1"
+
+
+def test_ctrl_c_ends_a_script(folder, tmp_path):
+    kernel = kernel_of(folder, "spin.cl", "kernel void k(volatile global int *p) { while (!*p); }")
+    script = write(tmp_path, "script", "continue\nset var *p = 1")
+    with kernel.launch(np.zeros(1, np.int32), groups=1, group_size=1).debug() as session:
+        with ThreadPoolExecutor() as thread:
+            running = thread.submit(session.execute, f"source {script}")
+            while wait([running], 0.2).not_done:
+                session.interrupt()
+        with pytest.raises(InputError, match="script:1: interrupted"):
+            running.result()
 
 
 def test_a_script_that_runs_itself_is_refused(session, tmp_path):

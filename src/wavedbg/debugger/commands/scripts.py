@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wavedbg.debugger.commands.command import Command
 from wavedbg.debugger.commands.context import Context
+from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
 
@@ -18,16 +19,25 @@ def source(context: Context, text: str) -> Iterator[str]:
         raise InputError("source needs a file")
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - never raises
     script = files.read(path, limits.SOURCE_FILE).decode("utf-8-sig", errors="replace")
-    for number, line in enumerate(script.split("\n"), 1):
-        try:
-            if line.strip() and not context.quit:
-                yield from context.execute(line)
-        except InputError as error:
-            place = f"{name}:{number}: "
-            raise InputError(place + str(error).removeprefix(place)) from None
-    if context.recording:
-        context.recording = None
-        raise InputError(f"{name} ended before 'commands' had its 'end'")
+    try:
+        for number, line in enumerate(script.split("\n"), 1):
+            yield from _run_line(context, line, f"{name}:{number}: ")
+            if context.quit:
+                return
+        if context.recording:
+            raise InputError(f"{name} ended before 'commands' had its 'end'")
+    finally:
+        context.recording = None  # or it would swallow what is typed next
+
+
+def _run_line(context: Context, line: str, place: str) -> Iterator[str]:
+    before = context.debugger.stop
+    try:
+        yield from context.execute(line)
+    except InputError as error:
+        raise InputError(place + str(error).removeprefix(place)) from None
+    if (stop := context.debugger.stop) is not before and stop.reason is Reason.INTERRUPT:
+        raise InputError(f"{place}interrupted")
 
 
 def echo(_: Context, text: str) -> str:
@@ -46,7 +56,7 @@ COMMANDS = (
         "so",
         "FILE",
         source,
-        "Run the commands in a file, up to the first that fails.",
+        "Run the commands in a file, up to the first that fails or is interrupted.",
         "`wavedbg debug -x FILE` does the same.",
     ),
     Command("echo", "ec", "TEXT", echo, "Print a line of text, which may have escapes as in C."),
