@@ -5,7 +5,7 @@ again; so native code does nothing for us, and memory that is only read is never
 """
 
 import ctypes
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from wavedbg.softgpu.driver.address_space import AddressSpace
 from wavedbg.softgpu.runtime.state import Spaces, Span
@@ -42,14 +42,14 @@ class Pages:
         for piece in self._memory.require(address, size):
             yield from self._pages(piece.ctypes.data, piece.ctypes.data + piece.size)
 
-    def open_for_guest(self, addresses: Iterable[int], size: int) -> bool:
+    def open_for_guest(self, addresses: Collection[int], size: int) -> bool:
         """Let stores to these addresses through, if that is all they lack."""
         opened = False
-        for address in addresses:
-            for span in self._writable:
-                start, end = address - span.start, address - span.start + size
-                is_open = span.writable_from <= start and end <= span.writable_to
-                if start >= 0 and end <= span.readable and not is_open:
+        for span in self._writable:
+            first, last = span.start, span.start + span.readable - size
+            if inside := [address - first for address in addresses if first <= address <= last]:
+                start, end = min(inside), max(inside) + size
+                if start < span.writable_from or end > span.writable_to:
                     self._widen(span, start, end)
                     opened = True
         return opened
