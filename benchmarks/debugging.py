@@ -28,16 +28,20 @@ WARM_UPS, RUNS = 2, 5
 class Subject:
     name: str
     launch: wavedbg.Launch
-    breakpoint: str  # with a condition that holds for the last work-item alone
-    watched: str  # what that work-item writes
+    line: int  # that stores to the output
+    output: str
+    is_last: str  # a condition that holds for the last work-item alone
+
+    @property
+    def breakpoint(self) -> str:
+        return f"{self.line} if {self.is_last}"
 
 
 def saxpy(opt: int) -> Subject:
     x, y = np.ones((2, ITEMS), np.float32)
     kernel = wavedbg.load(EXAMPLES / "saxpy.cl", opt=opt).kernel()
     launch = kernel.launch(x, y, 2.0, ITEMS, groups=ITEMS // 256, group_size=256)
-    last = ITEMS - 1
-    return Subject(f"saxpy -O{opt}", launch, f"7 if get_global_id(0) == {last}", f"y[{last}]")
+    return Subject(f"saxpy -O{opt}", launch, 7, "y", f"get_global_id(0) == {ITEMS - 1}")
 
 
 def sgemm(opt: int, depth: int) -> Subject:
@@ -46,7 +50,7 @@ def sgemm(opt: int, depth: int) -> Subject:
     arguments = a, b, "zeros:f32:1024x1024", SIDE, SIDE, depth
     launch = kernel.launch(*arguments, groups=(SIDE // 16,) * 2, group_size=(16, 16))
     condition = f"get_global_id(0) + get_global_id(1) == {2 * SIDE - 2}"
-    return Subject(f"sgemm -O{opt}, k={depth}", launch, f"13 if {condition}", f"C[{ITEMS - 1}]")
+    return Subject(f"sgemm -O{opt}, k={depth}", launch, 13, "C", condition)
 
 
 def run_to(subject: Subject, reason: str, *commands: str) -> None:
@@ -64,16 +68,18 @@ def seconds_of(action: Callable[[], object]) -> float:
 
 
 def one_round(subject: Subject) -> dict[str, float]:
+    wide = f"watch *{subject.output}@{ITEMS} if {subject.is_last}"
     actions: dict[str, Callable[[], object]] = {
         "run": subject.launch.run,
         "recording": lambda: run_to(subject, "finished"),
         "breakpoint": lambda: run_to(subject, "breakpoint", f"break {subject.breakpoint}"),
-        "watchpoint": lambda: run_to(subject, "watchpoint", f"watch {subject.watched}"),
+        "watchpoint": lambda: run_to(subject, "watchpoint", f"watch {subject.output}[{ITEMS - 1}]"),
+        "wide watchpoint": lambda: run_to(subject, "watchpoint", wide),
     }
     times = {}
     for name, action in actions.items():
         # Or the watched store would change nothing.
-        subject.launch.buffer(subject.watched.partition("[")[0]).fill(0)
+        subject.launch.buffer(subject.output).fill(0)
         times[name] = seconds_of(action)
     with subject.launch.debug() as session:
         session.execute(f"break {subject.breakpoint}")

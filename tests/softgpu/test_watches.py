@@ -9,7 +9,7 @@ from wavedbg import InputError
 from wavedbg.isa import Arch
 from wavedbg.softgpu.history.pages import PAGE
 from wavedbg.target import Access, Finished, Space, Watch, WatchHit
-from wavedbg.target.probes import Binary, Constant, Load, Type
+from wavedbg.target.probes import Binary, Constant, LaneIndex, Load, Type, WaveId
 
 READS, WRITES = frozenset({Access.READ}), frozenset({Access.WRITE})
 
@@ -79,6 +79,21 @@ def test_a_condition_sees_the_new_value(run):
     assert {(wave, access, new) for wave, _, access, _, new in found} == {
         (399, Access.ATOMIC, last)
     }
+
+
+def test_a_whole_buffer_for_one_work_item(run):
+    wave, lane = (
+        Binary("==", id, Constant(id.type, n)) for id, n in [(WaveId(), 301), (LaneIndex(), 4)]
+    )
+    watch = Watch(
+        Space.GLOBAL,
+        run.address_of("out"),
+        4 * 64 * GROUPS,
+        WRITES,
+        condition=Binary("&", wave, lane),
+    )
+    stored = [64 * 150 + (31 - lane) + 1 + 1 for lane in range(32)]
+    assert touches(run, watch) == [(301, n, Access.WRITE, 9, stored[n]) for n in range(32)]
 
 
 @pytest.mark.parametrize("tier", ["handlers", "regions"])

@@ -160,6 +160,15 @@ Probe = (
     | Undefined
 )
 
+
+def depends_on_ids_alone(probe: Probe) -> bool:
+    """Whether it has one value in a lane for the whole of the wave's life."""
+    if isinstance(probe, ScalarRegister | VectorRegister | Load):
+        return False
+    parts = (part for part in vars(probe).values() if isinstance(part, Probe))
+    return all(map(depends_on_ids_alone, parts))
+
+
 # Code addresses, each with a condition or None. A condition holds if it is not zero in some
 # active lane, or cannot be evaluated in one; then it is for the debugger to say why.
 Places = Mapping[int, Probe | None]

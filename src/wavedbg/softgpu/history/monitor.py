@@ -10,6 +10,7 @@ from wavedbg.softgpu.runtime.addressing import Request, Use
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Status, Touch, Watcher
 from wavedbg.softgpu.tiers import conditions
 from wavedbg.target import Access, Places, Probe, Watch
+from wavedbg.target.probes import depends_on_ids_alone
 
 _USES = {Access.READ: Use.READ, Access.WRITE: Use.WRITE}
 
@@ -88,7 +89,8 @@ class Monitor:
         return target.Touch(watch, lane, ACCESSES[request.use], address, old, new)
 
     def _watcher(self, watch: Watch) -> Watcher:
-        start = watch.space.aperture + watch.address
+        start, condition = watch.space.aperture + watch.address, watch.condition
+        foreseeable = condition is not None and depends_on_ids_alone(condition)
         return Watcher(
             start=start,
             end=start + watch.size,
@@ -96,7 +98,8 @@ class Monitor:
             wave_count=len(watch.waves) if watch.waves else NO_LIMIT,
             lanes=NO_LIMIT if watch.lane is None else 1 << watch.lane,
             uses=sum(1 << _USES[access] for access in watch.accesses) | 1 << Use.ATOMIC,
-            condition=self._compile(watch.condition),
+            condition=self._compile(condition),
+            foresight=self._compile(condition if foreseeable else None),
         )
 
     def _compile_each(self, places: Places) -> dict[int, int]:

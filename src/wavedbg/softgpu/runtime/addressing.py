@@ -138,12 +138,9 @@ def locate(
     site = View(Site, site_address)
     size, use = _size(request), _use(request)
     alignment = U64(size - 1).where(use == Use.ATOMIC, 0)
-    machine, context = (
-        View(Machine, worker.machine),
-        (worker_address, header_address, site_address, request),
-    )
+    machine = View(Machine, worker.machine)
     pitch = U64(machine.wave_size) * 4
-    faulty, in_scratch, touched = Variable(U64(0)), Variable(U64(0)), Variable(Bool(False))
+    faulty, in_scratch = Variable(U64(0)), Variable(U64(0))
 
     with each_bit(lanes) as lane:
         address = worker.addresses[lane]
@@ -164,19 +161,20 @@ def locate(
             note_scratch_write(header, (U32(byte) + size).where(use != Use.READ, 0))
         with when(legal & missed & (machine.watcher_count != 0) & ~_is_probe(request)):
             stride = pitch.where(site.space == Spaces.SCRATCH, 4)
-            touched.value |= check_watches(*context, address, lane, worker.pointers[lane], stride)
+            access = request, address, lane, worker.pointers[lane], stride
+            # One lane is enough: the second try looks at them all, and finds any fault.
+            give_if(check_watches(worker_address, site_address, *access), Bool(False))
 
     worker.scratch_lanes = in_scratch.value
     with when(faulty.value != 0, likely=False):
         worker.request, worker.detail, worker.touched = request, faulty.value, False
         give(Bool(False))
-    return ~touched.value
+    return Bool(True)
 
 
 @routine
 def check_watches(
     worker_address: U64,
-    header_address: U64,
     site_address: U64,
     request: U32,
     address: U64,
@@ -189,17 +187,16 @@ def check_watches(
     The site is cut back to what no watch covers, so watches cost nothing elsewhere. When the
     instruction is let through on its second try, the access is logged with the bytes it finds.
     """
-    worker, header = View(Worker, worker_address), View(WaveHeader, header_address)
+    worker = View(Worker, worker_address)
     site, machine = View(Site, site_address), View(Machine, worker.machine)
-    size = U64(_size(request))
+    size, use = U64(_size(request)), _use(request)
     first, end = Variable(site.start), Variable(site.start + U64(site.room))
     touched = Variable(Bool(False))
-    with each_watcher(machine) as watcher, when(watcher.uses.bit(_use(request))):
+    with each_watcher(machine) as watcher, when(watcher.uses.bit(use) & (watcher.applies != 0)):
         lowest = watcher.start.max(size - 1) - (size - 1)  # of the addresses that overlap it
         first.value = first.value.max(watcher.end.where(address >= lowest, 0))
         end.value = end.value.min(lowest.where(address < watcher.end, end.value))
-        mine = watcher.lanes.bit(lane) & (header.id - watcher.first_wave < watcher.wave_count)
-        with when((address >= lowest) & (address < watcher.end) & mine):
+        with when((address >= lowest) & (address < watcher.end) & watcher.lanes.bit(lane)):
             touched.value = Bool(True)
             watcher.hit_lanes |= U64(worker.passing) << lane
     site.host += first.value - site.start

@@ -1,5 +1,7 @@
 """The native loop that runs one wave, through regions where they exist and handlers elsewhere."""
 
+from ctypes import sizeof
+
 from wavedbg.isa import Scalar
 from wavedbg.softgpu.jit import (
     U32,
@@ -15,7 +17,7 @@ from wavedbg.softgpu.jit import (
     when,
 )
 from wavedbg.softgpu.jit.control import call_address
-from wavedbg.softgpu.jit.memory import load
+from wavedbg.softgpu.jit.memory import clear, load
 from wavedbg.softgpu.runtime.addressing import each_watcher
 from wavedbg.softgpu.runtime.barriers import complete_if_due
 from wavedbg.softgpu.runtime.state import (
@@ -68,6 +70,7 @@ def _run(worker_address: U64, header_address: U64, bound: U64, clock_offset: U64
     run = _Run(worker_address, header_address, clock_offset)
     header, status = run.header, Variable(U32(Status.OK))
     followed = header.id == run.machine.followed
+    run.choose_watchers()
     with forever() as running:
         pc, retired = header.pc, header.retired
         window, word = _find_window(run.machine, pc), pc >> 2 & (WINDOW_WORDS - 1)
@@ -143,6 +146,16 @@ class _Run:
         with when(self._holds(condition, self._exec())):
             header.reported = mark
             self._hit(Status.BREAKPOINT, header.retired)
+
+    def choose_watchers(self) -> None:
+        """A watch that cannot fire for this wave costs it nothing, wherever it reads or writes."""
+        sites = self.worker.sites
+        with each_watcher(self.machine) as watcher:
+            in_range = self.header.id - watcher.first_wave < watcher.wave_count
+            applies = self._holds(watcher.foresight.where(in_range, 0), watcher.lanes)
+            with when(applies & (watcher.applies == 0)):
+                clear(sites.address, sizeof(sites.layout))  # they were aimed without it
+            watcher.applies = applies
 
     def pass_watched(self, record: View) -> U32:
         """Run an instruction that a watch held back, then ask the watches that it touched."""

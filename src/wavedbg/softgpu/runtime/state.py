@@ -179,6 +179,8 @@ class Watcher(Structure):
         ("lanes", c_uint64),
         ("uses", c_uint64),  # a bit for each
         ("condition", c_address),
+        ("foresight", c_address),  # the same if it depends on ids alone, or else ALWAYS
+        ("applies", c_uint64),  # to the wave that is running
         ("hit_lanes", c_uint64),
     )
 

@@ -253,24 +253,19 @@ def combine(
 
 
 @routine
-def read_scalars(
-    worker_address: U64, header_address: U64, site_address: U64, address: U64, *, size: int
-) -> Bool:
+def read_scalars(worker_address: U64, site_address: U64, address: U64, *, size: int) -> Bool:
     """Copy consecutive bytes to the start of `data`."""
     worker, site = View(Worker, worker_address), View(Site, site_address)
     request = Request(Spaces.GLOBAL, Use.READ, size, scalar=True).packed
     with when(covers(site, request, address), likely=True):
         copy(worker.data.address, site.host + (address - site.start), size)
         give(DONE)
-    return _read_scalars_slowly(
-        worker_address, header_address, site_address, request, address, U64(size)
-    )
+    return _read_scalars_slowly(worker_address, site_address, request, address, U64(size))
 
 
 @routine
 def _read_scalars_slowly(
     worker_address: U64,
-    header_address: U64,
     site_address: U64,
     request: U32,
     address: U64,
@@ -289,5 +284,5 @@ def _read_scalars_slowly(
     clear(worker.data.address, size)
     copy(worker.data.address, span.host + offset, present)
     aim(worker.machine, site_address, request, address)
-    context = worker_address, header_address, site_address, request
+    context = worker_address, site_address, request
     return ~check_watches(*context, address, U32(0), worker.data.address, U64(4))

@@ -96,28 +96,25 @@ def atomic(
 
 def load_scalars(wave: Wave, address: U64, size: int, present: U64 | None = None) -> Dwords:
     """Consecutive dwords. If only so many are `present`, the rest read as zero."""
+    worker, _, site = _context(wave)
     if present is None:
-        legal = transfer.read_scalars(*_context(wave), address, size=size)
+        legal = transfer.read_scalars(worker, site, address, size=size)
     else:
-        legal = _read_present_scalars(*_context(wave), address, present, size=size)
+        legal = _read_present_scalars(worker, site, address, present, size=size)
     wave.stop_if(~legal, Status.MEMORY_FAULT)
     unit, data = UNSIGNED[8 * min(size, 4)], wave.worker.data.address
     return Dwords(U32(host.load(unit, data + at, UNIFORM)) for at in range(0, size, 4))
 
 
 @routine
-def _read_present_scalars(
-    worker: U64, header: U64, site: U64, address: U64, present: U64, *, size: int
-) -> Bool:
+def _read_present_scalars(worker: U64, site: U64, address: U64, present: U64, *, size: int) -> Bool:
     with when(present * 4 >= size, likely=True):
-        give(transfer.read_scalars(worker, header, site, address, size=size))
+        give(transfer.read_scalars(worker, site, address, size=size))
     data = View(Worker, worker).data
     host.clear(data.address, size)
     with counting(U32(present)) as done:
         dword = present - 1 - U64(done)  # from the last, since each arrives in the first place
-        give_if(
-            ~transfer.read_scalars(worker, header, site, address + dword * 4, size=4), Bool(False)
-        )
+        give_if(~transfer.read_scalars(worker, site, address + dword * 4, size=4), Bool(False))
         data[dword] = data[0]
     return Bool(True)
 
