@@ -102,7 +102,7 @@ FORKING_WHILE_ANOTHER_THREAD_COMPILES = """
 import os, signal, threading, time
 from wavedbg.isa import Arch
 from wavedbg.softgpu.bare import run_words
-from wavedbg.softgpu.jit import compiler
+from wavedbg.jit import compiler
 inside, compile_here = threading.Event(), compiler.compile_here
 def slowly(*arguments):
     compiler.compile_here = compile_here

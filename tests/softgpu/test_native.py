@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from wavedbg.errors import Error
-from wavedbg.softgpu.jit import U32, Single, give, native
-from wavedbg.softgpu.jit.control import parameter
-from wavedbg.softgpu.jit.function import Function
+from wavedbg.jit import U32, Single, give, native
+from wavedbg.jit.control import parameter
+from wavedbg.jit.function import Function
 
 # 1 + 2, in a process of its own.
 COMMAND = [sys.executable, "-m", "wavedbg", "run-isa", "--json", "--words"]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from wavedbg import target
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch, Instruction
+from wavedbg.jit import host
 from wavedbg.program.dispatch import Dispatch, Mapping
 from wavedbg.softgpu.driver.address_space import AddressSpace
 from wavedbg.softgpu.driver.code import Code
@@ -16,7 +17,6 @@ from wavedbg.softgpu.driver.residents import Resident, Residents, allocate
 from wavedbg.softgpu.driver.workers import Driver
 from wavedbg.softgpu.history import checkpoints
 from wavedbg.softgpu.history.control import Control
-from wavedbg.softgpu.jit import host
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
 from wavedbg.softgpu.tiers import fetch
 from wavedbg.target import Event, Places, Registers, Space, Watch

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from wavedbg import cache
-from wavedbg.softgpu.jit import native
+from wavedbg.jit import native
 from wavedbg.softgpu.runtime.state import WINDOW_BYTES, Region, Window
 from wavedbg.softgpu.tiers import fetch, handlers
 from wavedbg.softgpu.tiers.fetch import LONGEST_INSTRUCTION, Fetched, Rules

@@ -10,7 +10,7 @@ from ctypes import sizeof
 from enum import IntEnum
 from typing import NamedTuple, Self
 
-from wavedbg.softgpu.jit import (
+from wavedbg.jit import (
     U8,
     U32,
     U64,
@@ -25,7 +25,7 @@ from wavedbg.softgpu.jit import (
     routine,
     when,
 )
-from wavedbg.softgpu.jit.memory import load
+from wavedbg.jit.memory import load
 from wavedbg.softgpu.runtime.state import (
     MOST_TOUCHES,
     Group,

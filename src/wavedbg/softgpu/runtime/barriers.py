@@ -1,6 +1,6 @@
 """Native code for a workgroup's barrier. It completes when every live wave has signalled it."""
 
-from wavedbg.softgpu.jit import U32, U64, Bool, View, counting, give_if, routine
+from wavedbg.jit import U32, U64, Bool, View, counting, give_if, routine
 from wavedbg.softgpu.runtime.state import Group, Machine, WaveHeader
 
 

@@ -3,7 +3,7 @@
 from ctypes import sizeof
 
 from wavedbg.isa import Scalar
-from wavedbg.softgpu.jit import (
+from wavedbg.jit import (
     U32,
     U64,
     Bool,
@@ -16,8 +16,8 @@ from wavedbg.softgpu.jit import (
     routine,
     when,
 )
-from wavedbg.softgpu.jit.control import call_address
-from wavedbg.softgpu.jit.memory import clear, load
+from wavedbg.jit.control import call_address
+from wavedbg.jit.memory import clear, load
 from wavedbg.softgpu.runtime.addressing import each_watcher
 from wavedbg.softgpu.runtime.barriers import complete_if_due
 from wavedbg.softgpu.runtime.state import (

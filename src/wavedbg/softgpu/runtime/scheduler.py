@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from wavedbg.softgpu.jit import (
+from wavedbg.jit import (
     U32,
     U64,
     UNIFORM,
@@ -27,9 +27,9 @@ from wavedbg.softgpu.jit import (
     routine,
     when,
 )
-from wavedbg.softgpu.jit.control import trace
-from wavedbg.softgpu.jit.host import default_float_environment
-from wavedbg.softgpu.jit.memory import clear, compare_exchange, copy, fetch_add
+from wavedbg.jit.control import trace
+from wavedbg.jit.host import default_float_environment
+from wavedbg.jit.memory import clear, compare_exchange, copy, fetch_add
 from wavedbg.softgpu.runtime.barriers import is_runnable, wave_at
 from wavedbg.softgpu.runtime.interpreter import run_wave
 from wavedbg.softgpu.runtime.state import (

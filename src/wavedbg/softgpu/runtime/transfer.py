@@ -6,7 +6,7 @@ be thorough about patterns. Each checks every lane before it touches any, and sa
 
 from collections.abc import Callable
 
-from wavedbg.softgpu.jit import (
+from wavedbg.jit import (
     U8,
     U32,
     U64,
@@ -26,7 +26,7 @@ from wavedbg.softgpu.jit import (
     routine,
     when,
 )
-from wavedbg.softgpu.jit.memory import clear, compare_exchange, copy, gather, load, store
+from wavedbg.jit.memory import clear, compare_exchange, copy, gather, load, store
 from wavedbg.softgpu.runtime.addressing import (
     Request,
     Use,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import I32, I64, U32, U64, Bool, Integer, N
+from wavedbg.jit import I32, I64, U32, U64, Bool, Integer, N
 from wavedbg.softgpu.runtime.state import Spaces
 from wavedbg.softgpu.semantics import ordering
 from wavedbg.softgpu.vocabulary import memory

@@ -1,6 +1,6 @@
 """Integer operations that the scalar and the vector unit share."""
 
-from wavedbg.softgpu.jit import I32, I64, U32, U64, Bool, Integer, N
+from wavedbg.jit import I32, I64, U32, U64, Bool, Integer, N
 
 
 def leading_zeros(a: N) -> I32:

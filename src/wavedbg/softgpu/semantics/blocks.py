@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from operator import or_
 
-from wavedbg.softgpu.jit import I32, U32, U64, counting
+from wavedbg.jit import I32, U32, U64, counting
 from wavedbg.softgpu.semantics.flat import Segment, in_global, in_scratch
 from wavedbg.softgpu.vocabulary import memory
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from wavedbg.softgpu.jit import U32, Bool
+from wavedbg.jit import U32, Bool
 from wavedbg.softgpu.semantics import atomics
 from wavedbg.softgpu.semantics.transfers import LOADS, STORES, Transfer
 from wavedbg.softgpu.vocabulary import memory

@@ -3,7 +3,7 @@
 import operator
 from functools import reduce
 
-from wavedbg.softgpu.jit import I16, U8, U16, U32, U64
+from wavedbg.jit import I16, U8, U16, U32, U64
 from wavedbg.softgpu.vocabulary.meaning import define, instruction
 from wavedbg.softgpu.vocabulary.operands import Dwords
 

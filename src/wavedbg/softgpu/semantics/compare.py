@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from wavedbg.softgpu.jit import I16, I32, I64, U16, U32, U64, Bool, Integer, N, Real
+from wavedbg.jit import I16, I32, I64, U16, U32, U64, Bool, Integer, N, Real
 from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F, Float
 from wavedbg.softgpu.vocabulary.meaning import define
 

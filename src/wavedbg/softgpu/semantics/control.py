@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from wavedbg.softgpu.jit import I16, I32, U32, U64, Bool, View, give, give_if, when
-from wavedbg.softgpu.jit.memory import fence
+from wavedbg.jit import I16, I32, U32, U64, Bool, View, give, give_if, when
+from wavedbg.jit.memory import fence
 from wavedbg.softgpu.runtime.barriers import complete_if_due
 from wavedbg.softgpu.runtime.state import Group, Status
 from wavedbg.softgpu.vocabulary.meaning import Flow, UnsupportedError, define, instruction

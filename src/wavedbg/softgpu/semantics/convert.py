@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wavedbg.softgpu.jit import I16, I32, U8, U16, U32, Double, Integer, N, Single
+from wavedbg.jit import I16, I32, U8, U16, U32, Double, Integer, N, Single
 from wavedbg.softgpu.vocabulary.float_mode import Rounding
 from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F, Float
 from wavedbg.softgpu.vocabulary.meaning import define, instruction

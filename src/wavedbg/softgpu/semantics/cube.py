@@ -1,6 +1,6 @@
 """Where a direction (x, y, z) meets a cube map: on which face, and where on it."""
 
-from wavedbg.softgpu.jit import Single
+from wavedbg.jit import Single
 from wavedbg.softgpu.vocabulary.floats import F32
 from wavedbg.softgpu.vocabulary.meaning import ALWAYS_FLUSHING, instruction
 

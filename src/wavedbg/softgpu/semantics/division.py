@@ -7,7 +7,7 @@ results that no iteration gives.
 
 import math
 
-from wavedbg.softgpu.jit import I32, U32, Bool, Integer, Real, lanes_of, routine
+from wavedbg.jit import I32, U32, Bool, Integer, Real, lanes_of, routine
 from wavedbg.softgpu.vocabulary.float_mode import Rounding, mode
 from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F, Float
 from wavedbg.softgpu.vocabulary.meaning import family

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from itertools import product
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import I32, U32, Bool, Double, N, Real, Single
+from wavedbg.jit import I32, U32, Bool, Double, N, Real, Single
 from wavedbg.softgpu.semantics.fp8 import BYTE_FLOATS, ByteFloat
 from wavedbg.softgpu.vocabulary.float_mode import Rounding, mode
 from wavedbg.softgpu.vocabulary.floats import BF16, F16, F32, F, Float

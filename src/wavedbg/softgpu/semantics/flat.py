@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import I32, U32, U64
+from wavedbg.jit import I32, U32, U64
 from wavedbg.softgpu.runtime.state import Spaces
 from wavedbg.softgpu.semantics import atomics
 from wavedbg.softgpu.semantics.transfers import LOADS, STORES, Transfer

@@ -1,6 +1,6 @@
 """Take a float apart: into a whole number and a fraction, or into a mantissa and an exponent."""
 
-from wavedbg.softgpu.jit import I16, I32, Bool, Double, Integer
+from wavedbg.jit import I16, I32, Bool, Double, Integer
 from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F, Float
 from wavedbg.softgpu.vocabulary.meaning import family, instruction
 

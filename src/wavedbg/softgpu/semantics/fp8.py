@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wavedbg.softgpu.jit import U16, U32, Single
+from wavedbg.jit import U16, U32, Single
 from wavedbg.softgpu.vocabulary.float_mode import mode
 from wavedbg.softgpu.vocabulary.floats import F16, F32
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from wavedbg.isa import Arch
+from wavedbg.jit import U32, U64
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
-from wavedbg.softgpu.jit import U32, U64
 from wavedbg.softgpu.runtime.state import MODE
 from wavedbg.softgpu.vocabulary.float_mode import (
     DENORMAL_SHIFT,

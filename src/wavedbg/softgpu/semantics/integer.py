@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wavedbg.softgpu.jit import I16, I32, I64, SIGNED, U16, U32, U64, UNSIGNED, Bool, Integer, N
+from wavedbg.jit import I16, I32, I64, SIGNED, U16, U32, U64, UNSIGNED, Bool, Integer, N
 from wavedbg.softgpu.semantics import bits
 from wavedbg.softgpu.vocabulary.meaning import define, family, instruction
 from wavedbg.softgpu.vocabulary.operands import Pair

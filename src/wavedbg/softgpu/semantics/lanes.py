@@ -1,7 +1,7 @@
 """Instructions through which lanes see each other, or the scalar unit sees a lane."""
 
 from wavedbg.isa.lanes import permute_reach, swizzle_source
-from wavedbg.softgpu.jit import U32, U64, Variable, each_bit, permute, routine
+from wavedbg.jit import U32, U64, Variable, each_bit, permute, routine
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define, instruction
 from wavedbg.softgpu.vocabulary.operands import Register
 from wavedbg.softgpu.vocabulary.wave import Wave

@@ -1,6 +1,6 @@
 """Loads, stores and atomics on a workgroup's local data share."""
 
-from wavedbg.softgpu.jit import U32, U64
+from wavedbg.jit import U32, U64
 from wavedbg.softgpu.runtime.addressing import Use
 from wavedbg.softgpu.semantics import atomics
 from wavedbg.softgpu.semantics.atomics import Atomic

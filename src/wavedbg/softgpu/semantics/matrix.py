@@ -10,8 +10,8 @@ from typing import Generic, NamedTuple
 
 from wavedbg.isa import Arch, matrices
 from wavedbg.isa.matrices import SIDE, Layout, Place, Product
-from wavedbg.softgpu.jit import I32, U32, U64, Bool, Single, V, counting, give_if, routine
-from wavedbg.softgpu.jit.memory import load, reserved, store
+from wavedbg.jit import I32, U32, U64, Bool, Single, V, counting, give_if, routine
+from wavedbg.jit.memory import load, reserved, store
 from wavedbg.softgpu.semantics import dots, integer
 from wavedbg.softgpu.semantics.fp8 import BYTE_FLOATS
 from wavedbg.softgpu.vocabulary.float_mode import FloatMode, mode

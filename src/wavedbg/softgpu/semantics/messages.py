@@ -1,6 +1,6 @@
 """Messages to the rest of the chip."""
 
-from wavedbg.softgpu.jit import U32, U64, N
+from wavedbg.jit import U32, U64, N
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define, instruction
 from wavedbg.softgpu.vocabulary.wave import Wave
 

@@ -10,7 +10,7 @@ They differ in what a NaN does:
 from collections.abc import Callable
 from typing import Any
 
-from wavedbg.softgpu.jit import SIGNED
+from wavedbg.jit import SIGNED
 from wavedbg.softgpu.vocabulary.float_mode import mode
 from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F
 from wavedbg.softgpu.vocabulary.meaning import define, family

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from wavedbg.softgpu.jit import I16, U16, U64, Double, replaced
+from wavedbg.jit import I16, U16, U64, Double, replaced
 from wavedbg.softgpu.semantics import arithmetic, integer, ordering
 from wavedbg.softgpu.vocabulary.float_mode import Rounding, mode
 from wavedbg.softgpu.vocabulary.floats import F16, F32, Float

@@ -1,7 +1,7 @@
 """The bits of 2/pi that a library needs to reduce a huge angle, 53 at a time."""
 
-from wavedbg.softgpu.jit import I32, I64, U32, U64, Double, routine
-from wavedbg.softgpu.jit.memory import gather, spilled
+from wavedbg.jit import I32, I64, U32, U64, Double, routine
+from wavedbg.jit.memory import gather, spilled
 from wavedbg.softgpu.vocabulary.floats import F64
 from wavedbg.softgpu.vocabulary.meaning import instruction
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wavedbg.isa import Scalar
-from wavedbg.softgpu.jit import U32, U64, Bool
+from wavedbg.jit import U32, U64, Bool
 from wavedbg.softgpu.vocabulary.meaning import instruction
 from wavedbg.softgpu.vocabulary.operands import Dwords, Register
 from wavedbg.softgpu.vocabulary.wave import Wave

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from wavedbg.isa import Scalar
-from wavedbg.softgpu.jit import I8, I16, I32, I64, U16, U32, U64, Bool, Integer, N
+from wavedbg.jit import I8, I16, I32, I64, U16, U32, U64, Bool, Integer, N
 from wavedbg.softgpu.semantics import bits
 from wavedbg.softgpu.vocabulary.meaning import define, family, instruction
 from wavedbg.softgpu.vocabulary.operands import Pair

@@ -1,6 +1,6 @@
 """Loads into scalar registers."""
 
-from wavedbg.softgpu.jit import I32, U32, U64
+from wavedbg.jit import I32, U32, U64
 from wavedbg.softgpu.semantics.transfers import NARROW, WHOLE, Transfer
 from wavedbg.softgpu.vocabulary import memory
 from wavedbg.softgpu.vocabulary.buffer_descriptor import Descriptor

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
 
-from wavedbg.softgpu.jit import I32, U32, Double, Real, Single, routine
+from wavedbg.jit import I32, U32, Double, Real, Single, routine
 from wavedbg.softgpu.vocabulary.float_mode import Rounding
 from wavedbg.softgpu.vocabulary.floats import F16, F32, F64, F
 from wavedbg.softgpu.vocabulary.meaning import ALWAYS_FLUSHING, APPROXIMATIONS, define

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wavedbg.softgpu.jit import I8, I16, U8, U16, U32, Integer
+from wavedbg.jit import I8, I16, U8, U16, U32, Integer
 from wavedbg.softgpu.vocabulary.operands import Dwords
 
 

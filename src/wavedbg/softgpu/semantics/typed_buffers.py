@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import U32, Bool
+from wavedbg.jit import U32, Bool
 from wavedbg.softgpu.vocabulary import data_formats, memory
 from wavedbg.softgpu.vocabulary.buffer_descriptor import Descriptor, Place, find
 from wavedbg.softgpu.vocabulary.data_formats import ELEMENT_SIZES, FORMAT_COUNT, Layout, Number

@@ -3,7 +3,7 @@
 from typing import Any
 
 from wavedbg.isa import Scalar
-from wavedbg.softgpu.jit import (
+from wavedbg.jit import (
     SIGNED,
     U32,
     U64,
@@ -19,9 +19,9 @@ from wavedbg.softgpu.jit import (
     lanes_of,
     native,
 )
-from wavedbg.softgpu.jit.control import parameter
-from wavedbg.softgpu.jit.function import Function
-from wavedbg.softgpu.jit.memory import load
+from wavedbg.jit.control import parameter
+from wavedbg.jit.function import Function
+from wavedbg.jit.memory import load
 from wavedbg.softgpu.runtime import transfer
 from wavedbg.softgpu.runtime.addressing import Request, Use
 from wavedbg.softgpu.runtime.state import (

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from wavedbg.isa import Instruction, Kind, Operand, Scalar
 from wavedbg.isa.constants import narrowed
 from wavedbg.isa.lanes import has_dpp
+from wavedbg.jit import I64, Bool
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
-from wavedbg.softgpu.jit import I64, Bool
 from wavedbg.softgpu.runtime.state import OPERAND_CODES, SCC, SINK, ZERO, Parameters, Slot
 from wavedbg.softgpu.semantics import MEANINGS, refusals
 from wavedbg.softgpu.tiers import packing

@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import U32, U64, Bool, V, View, give, native, when
-from wavedbg.softgpu.jit.control import parameter
-from wavedbg.softgpu.jit.function import Function
+from wavedbg.jit import U32, U64, Bool, V, View, give, native, when
+from wavedbg.jit.control import parameter
+from wavedbg.jit.function import Function
 from wavedbg.softgpu.runtime.state import Record, Status
 from wavedbg.softgpu.tiers.forms import Form
 from wavedbg.softgpu.tiers.issue import issue

@@ -3,8 +3,8 @@
 from typing import Any
 
 from wavedbg.isa.lanes import has_dpp
-from wavedbg.softgpu.jit import U16, U32, U64, UNIFORM, Bool, lanes_of, replaced
-from wavedbg.softgpu.jit.memory import Constants, View, spilled
+from wavedbg.jit import U16, U32, U64, UNIFORM, Bool, lanes_of, replaced
+from wavedbg.jit.memory import Constants, View, spilled
 from wavedbg.softgpu.runtime.state import SCC
 from wavedbg.softgpu.tiers.forms import File, Form, Shape, is_setting
 from wavedbg.softgpu.vocabulary import dpp

@@ -11,7 +11,7 @@ A meaning that gives a modifier another sense takes it as a field.
 from collections.abc import Mapping
 
 from wavedbg.isa import Instruction, Kind
-from wavedbg.softgpu.jit import U32
+from wavedbg.jit import U32
 from wavedbg.softgpu.runtime.state import Slot
 from wavedbg.softgpu.vocabulary.floats import BF16, F16, F32, Float
 from wavedbg.softgpu.vocabulary.meaning import Meaning, Parameter, UnsupportedError

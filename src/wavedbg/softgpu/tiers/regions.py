@@ -12,10 +12,10 @@ from functools import reduce
 from operator import or_
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import U32, U64, UNIFORM, Bool, V, View, give, when
-from wavedbg.softgpu.jit.control import parameter
-from wavedbg.softgpu.jit.function import Function, current
-from wavedbg.softgpu.jit.memory import Constants
+from wavedbg.jit import U32, U64, UNIFORM, Bool, V, View, give, when
+from wavedbg.jit.control import parameter
+from wavedbg.jit.function import Function, current
+from wavedbg.jit.memory import Constants
 from wavedbg.softgpu.runtime.state import MODE, WINDOW_BYTES, Status, WaveHeader
 from wavedbg.softgpu.tiers.forms import Lowered
 from wavedbg.softgpu.tiers.issue import issue

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import U32, U64, Bool, Variable, routine, when
+from wavedbg.jit import U32, U64, Bool, Variable, routine, when
 from wavedbg.softgpu.runtime.state import Spaces
 from wavedbg.softgpu.vocabulary.memory import Address
 from wavedbg.softgpu.vocabulary.operands import Dwords

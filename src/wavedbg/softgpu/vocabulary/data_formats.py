@@ -6,7 +6,7 @@ A descriptor names its format at run time, so one routine serves all formats, le
 from enum import IntEnum
 from typing import NamedTuple, Self
 
-from wavedbg.softgpu.jit import I16, I32, U16, U32, Bool, Double, Single, routine
+from wavedbg.jit import I16, I32, U16, U32, Bool, Double, Single, routine
 from wavedbg.softgpu.vocabulary.float_mode import Rounding
 from wavedbg.softgpu.vocabulary.floats import F16, F32
 from wavedbg.softgpu.vocabulary.rounding import BINARY16, narrow, widen

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from wavedbg.isa import lanes
-from wavedbg.softgpu.jit import U32, Bool
+from wavedbg.jit import U32, Bool
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError
 from wavedbg.softgpu.vocabulary.wave import Wave
 

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Protocol
 
 from wavedbg.isa import Arch
-from wavedbg.softgpu.jit import U32, Bool, V, replaced
+from wavedbg.jit import U32, Bool, V, replaced
 
 ROUNDING_SHIFT = 0
 DENORMAL_SHIFT = 4

@@ -7,7 +7,7 @@ fixes, and a NaN result is always replaced by one that we choose.
 from collections.abc import Callable
 from typing import ClassVar, Self, TypeVar
 
-from wavedbg.softgpu.jit import U32, UNSIGNED, Bool, Double, Integer, Real, Single, replaced
+from wavedbg.jit import U32, UNSIGNED, Bool, Double, Integer, Real, Single, replaced
 from wavedbg.softgpu.vocabulary.float_mode import Rounding, mode
 from wavedbg.softgpu.vocabulary.rounding import (
     BFLOAT16,

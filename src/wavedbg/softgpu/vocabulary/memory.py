@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
-from wavedbg.softgpu.jit import (
+from wavedbg.jit import (
     U32,
     U64,
     UNIFORM,
@@ -19,7 +18,8 @@ from wavedbg.softgpu.jit import (
     routine,
     when,
 )
-from wavedbg.softgpu.jit import memory as host
+from wavedbg.jit import memory as host
+from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.softgpu.runtime import transfer
 from wavedbg.softgpu.runtime.addressing import Request, Use, locate
 from wavedbg.softgpu.runtime.state import SITES, Spaces, Status, Worker

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from wavedbg.softgpu.jit import U16, U32, U64, Bool, Integer
+from wavedbg.jit import U16, U32, U64, Bool, Integer
 from wavedbg.softgpu.vocabulary.dpp import Routing
 from wavedbg.softgpu.vocabulary.floats import Float
 from wavedbg.softgpu.vocabulary.wave import Wave

@@ -7,9 +7,9 @@ inactive lanes is paid once, at the flush, and uniform results stay uniform unti
 
 from typing import NamedTuple
 
-from wavedbg.softgpu.jit import U32, U64, Bool, View
-from wavedbg.softgpu.jit.function import current
-from wavedbg.softgpu.jit.memory import load, store
+from wavedbg.jit import U32, U64, Bool, View
+from wavedbg.jit.function import current
+from wavedbg.jit.memory import load, store
 from wavedbg.softgpu.runtime.state import OPERAND_CODES, VGPR_OFFSET, ZERO
 
 ALL_LANES = Bool(True)

@@ -5,7 +5,7 @@ Hosts differ in the narrow formats that they know, and LLVM assumes that all rou
 
 from typing import NamedTuple, TypeVar
 
-from wavedbg.softgpu.jit import SIGNED, U32, Bool, Integer, Real, Single, host, routine
+from wavedbg.jit import SIGNED, U32, Bool, Integer, Real, Single, host, routine
 from wavedbg.softgpu.vocabulary.float_mode import Rounding
 
 R = TypeVar("R", bound=Real)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from wavedbg.isa import Arch, Scalar
-from wavedbg.softgpu.jit import U32, U64, UNIFORM, Bool, Integer, N, V, View, lanes_of
-from wavedbg.softgpu.jit.memory import string
+from wavedbg.jit import U32, U64, UNIFORM, Bool, Integer, N, V, View, lanes_of
+from wavedbg.jit.memory import string
 from wavedbg.softgpu.runtime.state import MODE, SCC, Machine, Status, WaveHeader, Worker
 from wavedbg.softgpu.vocabulary.float_mode import FloatMode
 from wavedbg.softgpu.vocabulary.registers import ALL_LANES, RegisterFile

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import llvmlite.binding as llvm
 
 from wavedbg.errors import InputError
-from wavedbg.softgpu.jit.function import current
-from wavedbg.softgpu.jit.values import U32, UNSIGNED, Bool, Integer
+from wavedbg.jit.function import current
+from wavedbg.jit.values import U32, UNSIGNED, Bool, Integer
 
 # LLVM takes the float environment as one integer, as wide as Linux's `fenv_t` on each machine.
 _ENVIRONMENTS = {"x86_64": "i256", "aarch64": "i64"}

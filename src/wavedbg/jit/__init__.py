@@ -3,7 +3,7 @@
 It knows nothing of GPUs. Running a Python function over these values traces native code.
 """
 
-from wavedbg.softgpu.jit.control import (
+from wavedbg.jit.control import (
     Variable,
     counting,
     each_bit,
@@ -15,10 +15,10 @@ from wavedbg.softgpu.jit.control import (
     routine,
     when,
 )
-from wavedbg.softgpu.jit.host import lanes_of
-from wavedbg.softgpu.jit.memory import View, permute
-from wavedbg.softgpu.jit.reals import Double, Real, Single
-from wavedbg.softgpu.jit.values import (
+from wavedbg.jit.host import lanes_of
+from wavedbg.jit.memory import View, permute
+from wavedbg.jit.reals import Double, Real, Single
+from wavedbg.jit.values import (
     I8,
     I16,
     I32,

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-from wavedbg.softgpu.jit.function import Function, current
-from wavedbg.softgpu.jit.values import U32, U64, UNIFORM, Bool, V, Value
+from wavedbg.jit.function import Function, current
+from wavedbg.jit.values import U32, U64, UNIFORM, Bool, V, Value
 
 
 class Variable(Generic[V]):

@@ -3,8 +3,8 @@
 import ctypes
 from typing import Any
 
-from wavedbg.softgpu.jit.function import current
-from wavedbg.softgpu.jit.values import U32, U64, UNIFORM, UNSIGNED, Bool, Integer, N, V, Value
+from wavedbg.jit.function import current
+from wavedbg.jit.values import U32, U64, UNIFORM, UNSIGNED, Bool, Integer, N, V, Value
 
 
 def load(kind: type[V], address: U64, lanes: int = UNIFORM) -> V:

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
-from wavedbg.softgpu.jit.function import current
+from wavedbg.jit.function import current
 
 UNIFORM = 1
 

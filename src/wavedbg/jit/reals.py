@@ -3,7 +3,7 @@
 import struct
 from typing import ClassVar, Self
 
-from wavedbg.softgpu.jit.values import UNSIGNED, Bool, Integer, N, Value
+from wavedbg.jit.values import UNSIGNED, Bool, Integer, N, Value
 
 
 class Real(Value):

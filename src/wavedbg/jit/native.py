@@ -19,9 +19,9 @@ import llvmlite.binding as llvm
 
 from wavedbg import cache
 from wavedbg.errors import Error
-from wavedbg.softgpu.jit import compiler
-from wavedbg.softgpu.jit.function import SYMBOL, Function
-from wavedbg.softgpu.jit.host import processor
+from wavedbg.jit import compiler
+from wavedbg.jit.function import SYMBOL, Function
+from wavedbg.jit.host import processor
 
 # A function of more lines may take seconds, which is worth starting a process for.
 LONG = 1000
@@ -135,9 +135,8 @@ def _index_key(key: str) -> str:
 def _source_digest() -> str:
     """Changes with any file that could change what a key traces to."""
     package = Path(cache.__file__).parent
-    files = [
-        path for room in ("isa", "softgpu", "target") for path in (package / room).rglob("*.*")
-    ]
+    rooms = "isa", "jit", "target", "softgpu", "checks"
+    files = [path for room in rooms for path in (package / room).rglob("*.*")]
     files.append(package / "program" / "dispatch.py")
     sources = sorted(path for path in files if path.suffix != ".pyc" and path.is_file())
     return cache.digest(*(path.read_bytes() for path in sources))
