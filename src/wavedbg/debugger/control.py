@@ -128,6 +128,20 @@ class Control(ABC):
         return self._execution.waves()
 
     @property
+    def wave_count(self) -> int:
+        """Of the whole launch, whether they are running or not."""
+        return self._work_items.wave_count
+
+    def find_wave(self, wave: int) -> Wave | None:
+        """One of `waves`, without fetching the others. None if it has not started, or has ended."""
+        if not self.has_started(wave):
+            return None
+        try:
+            return self._execution.wave(wave)
+        except InputError:
+            return None
+
+    @property
     def wave(self) -> int | None:
         """The id of the focused wave, or None if no wave is running."""
         return self._focus.wave
@@ -250,10 +264,9 @@ class Control(ABC):
     def _find(self, number: int) -> Wave:
         if not self.has_started(number):
             raise InputError(f"wave {number} has not started")
-        try:
-            return self._execution.wave(number)
-        except InputError:
-            raise InputError(f"wave {number} has ended") from None
+        if (found := self.find_wave(number)) is None:
+            raise InputError(f"wave {number} has ended")
+        return found
 
     def _run_to(self, location: int | str, *, any_depth: bool) -> Stop:
         located, frame = self.locate(str(location)), self.frame

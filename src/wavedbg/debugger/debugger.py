@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from wavedbg.debugger.image import Site
 from wavedbg.debugger.listing import Listed
 from wavedbg.debugger.origin.methods import Origins
 from wavedbg.debugger.results import result
@@ -35,6 +36,15 @@ class Debugger(Origins):
         if self.image.mapping_at(start) is None:
             raise InputError(f"there is no memory at {start:#x}")
         return self.image.instructions(start, end)
+
+    def site_at(self, address: int) -> Site:
+        """The function and source line of an instruction."""
+        return self.image.site(address)
+
+    def function_range(self, address: int) -> range | None:
+        """The addresses of the function that holds one. Inlined calls are part of their caller."""
+        function, base = self.image.function_at(address), self.image.base
+        return range(base + function.address, base + function.end) if function else None
 
     def _scope(self) -> Scope:
         frame = None if self.wave is None else self.frame
