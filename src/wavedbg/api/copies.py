@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import replace
 
-from wavedbg.program import Mapping, PreparedLaunch
+from wavedbg.program import Mapping, PreparedLaunch, View
 
 
 def copy_buffers(launch: PreparedLaunch) -> list[Mapping]:
@@ -16,8 +16,7 @@ def with_buffers(launch: PreparedLaunch, copies: list[Mapping]) -> PreparedLaunc
     buffers = dict(launch.buffers)
     for extent, mapping in itertools.product(launch.extents, copies):
         if extent.kind == "argument" and mapping.address <= extent.address < mapping.end:
-            data = mapping.data[extent.address - mapping.address :][: extent.size]
-            given = buffers[extent.name]
-            buffers[extent.name] = data.view(given.dtype).reshape(given.shape)
+            offset = extent.address - mapping.address
+            buffers[extent.name] = View.of(buffers[extent.name]).over(mapping.data[offset:])
     by_address = {mapping.address: mapping for mapping in (*launch.mappings, *copies)}
     return replace(launch, mappings=tuple(by_address.values()), buffers=buffers)

@@ -35,13 +35,22 @@ class Launch:
         device: str = DEFAULT_DEVICE,
         global_offset: Shape = 0,
     ) -> None:
-        check_device(device)
-        self._device = device
         values = resolve(kernel, layers)
-        self._prepare: Callable[[], program.PreparedLaunch] = functools.partial(
-            program.prepare, kernel, values, groups, group_size, lds, global_offset
-        )
-        self._checked = self._prepare()  # so that bad input is refused here, not at the run
+        shape = groups, group_size, lds, global_offset
+        self._set_up(functools.partial(program.prepare, kernel, values, *shape), device)
+
+    @classmethod
+    def _of(
+        cls, prepare: Callable[[], program.PreparedLaunch], device: str = DEFAULT_DEVICE
+    ) -> Self:
+        launch = cls.__new__(cls)
+        launch._set_up(prepare, device)
+        return launch
+
+    def _set_up(self, prepare: Callable[[], program.PreparedLaunch], device: str) -> None:
+        check_device(device)
+        self._device, self._prepare = device, prepare
+        self._checked = prepare()  # so that bad input is refused here, not at the run
         self._session: Session | None = None
 
     @property
@@ -99,6 +108,12 @@ class Launch:
             finished = self._session.progress().groups_finished if self._session else 0
         return finished, math.prod(self.groups)
 
+    def interrupt(self) -> None:
+        """Stop the run under way, as Ctrl-C would. Safe from any thread."""
+        with contextlib.suppress(InputError):  # the session is closed
+            if self._session:
+                self._session.interrupt()
+
     def _start(self, *, deterministic: bool, seed: int = 0) -> Session:
         # A run changes the program's own variables, so only the first can use these.
         prepared = self._checked if self._session is None else self._prepare()
@@ -108,3 +123,12 @@ class Launch:
         )
         self._session = Session(prepared, execution)
         return self._session
+
+
+def launch_of(prepared: program.PreparedLaunch, device: str = DEFAULT_DEVICE) -> Launch:
+    """For a dispatch whose memory is laid out already, as `program.adopt` describes one."""
+    return Launch._of(lambda: prepared, device)
+
+
+def prepared_of(launch: Launch) -> program.PreparedLaunch:
+    return launch._checked

@@ -10,6 +10,7 @@ everything in the file lies `launch.load_address` higher.
 """
 
 from wavedbg.program import datatypes
+from wavedbg.program.abi.adoption import View, adopt
 from wavedbg.program.abi.arguments import Local, Offset
 from wavedbg.program.abi.launch import PreparedLaunch, prepare
 from wavedbg.program.codeobject import CodeObject
@@ -41,6 +42,8 @@ __all__ = [
     "Program",
     "Row",
     "Symbol",
+    "View",
+    "adopt",
     "datatypes",
     "is_shipped_header",
     "is_source",

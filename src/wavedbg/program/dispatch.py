@@ -1,7 +1,7 @@
 """A launch as the hardware sees it: registers and memory, with no ABI left in it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,3 +82,6 @@ class Extent:
     name: str
     address: int
     size: int
+    # One for each byte, true where a strided view passes over it.
+    holes: NDArray[np.bool_] | None = field(default=None, compare=False, repr=False)
+    note: str = ""  # what else the program says of it, such as its set and binding

@@ -1,7 +1,7 @@
 """What the HSA runtime and the command processor do before a kernel's first instruction."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ class PreparedLaunch:
     parameters: tuple[Parameter, ...]  # the kernel's, or else those that the arguments imply
     buffers: dict[str, NDArray[Any]]  # the caller's arrays, by names like `x`, `2` or `args.data`
     printf: PrintfBuffer | None  # if the code object can print
+    labels: dict[str, str] = field(default_factory=dict)  # from a host, such as its pipeline
 
 
 def prepare(

@@ -4,13 +4,14 @@ import click
 
 from wavedbg.ui.commands.debug import debug
 from wavedbg.ui.commands.diff import diff
+from wavedbg.ui.commands.exec import exec_
 from wavedbg.ui.commands.inspect import disasm, info
 from wavedbg.ui.commands.run import run
 from wavedbg.ui.commands.words import decode_isa, run_isa
 
 
 @click.group(
-    commands=[debug, run, diff, info, disasm, decode_isa, run_isa],
+    commands=[debug, run, exec_, diff, info, disasm, decode_isa, run_isa],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="wavedbg", message="%(package)s %(version)s")
