@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from wavedbg import program
+from wavedbg.api.tensors import is_tensor, shared_array
 from wavedbg.api.values import parse_value
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes
@@ -103,7 +104,7 @@ def _parsed(value: object, key: _Key, kernel: program.Kernel, folder: Path) -> o
         return [_parsed(item, (*key, str(i)), kernel, folder) for i, item in enumerate(value)]
     if isinstance(value, Mapping):
         return {name: _parsed(item, (*key, name), kernel, folder) for name, item in value.items()}
-    return value
+    return shared_array(value, ".".join(key)) if is_tensor(value) else value
 
 
 def _type_at(kernel: program.Kernel, key: _Key) -> datatypes.DataType | None:

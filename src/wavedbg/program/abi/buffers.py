@@ -25,10 +25,6 @@ def as_array(value: object) -> NDArray[Any] | None:
     try:
         return np.asarray(memoryview(value))  # type: ignore[arg-type]
     except (TypeError, ValueError):
-        pass
-    try:
-        return np.from_dlpack(value)  # type: ignore[arg-type]
-    except (AttributeError, TypeError, BufferError, RuntimeError):
         return None
 
 
@@ -70,7 +66,8 @@ def _bytes_of(name: str, array: NDArray[Any]) -> Bytes:
         raise InputError(f"argument {name} is big-endian, and the GPU is little-endian")
     if not array.flags.c_contiguous:
         raise InputError(
-            f"argument {name} is not contiguous in C order; pass numpy.ascontiguousarray of it"
+            f"argument {name} is not contiguous in C order; pass a contiguous copy"
+            " (numpy.ascontiguousarray, or a tensor's contiguous()) and read any results from that"
         )
     return array.reshape(-1).view(np.uint8)
 
