@@ -134,6 +134,7 @@ class Resident:
         header.scalars[SCC], header.scalars[MODE] = bool(registers.scc), registers.mode
         if header.pc != registers.pc:
             header.pc = registers.pc
+            header.reported = 0  # a breakpoint at the new place has yet to be hit
             self._leave_barrier()
 
     def read(self, space: Space, address: int, size: int, lane: int) -> bytes:
