@@ -2,13 +2,21 @@
 
 from dataclasses import replace
 
+from wavedbg.debugger import editing
+from wavedbg.debugger.coverage import Coverage
+from wavedbg.debugger.expressions.compiler import Assignment
+from wavedbg.debugger.expressions.terms import Term
+from wavedbg.debugger.expressions.values import Datum
 from wavedbg.debugger.image import Site
 from wavedbg.debugger.listing import Listed
 from wavedbg.debugger.origin.methods import Origins
+from wavedbg.debugger.outlines import Outline, outline
 from wavedbg.debugger.results import result
 from wavedbg.debugger.scope import Scope
 from wavedbg.debugger.stops import Reason, Stop
 from wavedbg.errors import InputError
+from wavedbg.program import datatypes
+from wavedbg.target import Space, unflatten
 
 
 class Debugger(Origins):
@@ -45,6 +53,34 @@ class Debugger(Origins):
         """The addresses of the function that holds one. Inlined calls are part of their caller."""
         function, base = self.image.function_at(address), self.image.base
         return range(base + function.address, base + function.end) if function else None
+
+    def outline(self, expression: str) -> Outline:
+        """What lies within an expression's value, in the focused lane."""
+        return outline(self._scope().value(expression))
+
+    def write_memory(self, address: int, data: bytes, space: Space = Space.GLOBAL) -> None:
+        """As `read_memory`. It writes all or nothing, and starts a new future."""
+        kind = datatypes.array_of(datatypes.UCHAR, len(data))
+        target = Term.at(kind, *unflatten(Space(space).aperture + address))
+        editing.assign(self._scope(), [Assignment(target, Datum(kind, data).term())], [self.lane])
+
+    def coverage(self) -> dict[str, dict[int, bool]]:
+        """For each line with code, by file, whether it runs from here on.
+
+        This runs until every line has, or to the end or a fault, and passes every breakpoint.
+        """
+        coverage = Coverage(self.image, self._lines)
+
+        def motion() -> Stop:
+            for wave in self.waves():
+                coverage.note(wave)
+            while places := coverage.pending():
+                self._runner.reach(places, coverage.note)
+            return Stop(Reason.STEP, self.position)
+
+        while self._perform(motion, reverse=False).reason is Reason.DEBUGTRAP:
+            pass
+        return coverage.by_file()
 
     def _scope(self) -> Scope:
         frame = None if self.wave is None else self.frame

@@ -242,6 +242,7 @@ COMMANDS = (
         '"FORMAT", EXPRESSION...',
         printf,
         "Format values of the focused lane, as C and OpenCL do.",
+        "`%V` takes a value of any type, and shows it as `print` does.",
         takes=Takes.EXPRESSION,
     ),
     Command(
