@@ -13,6 +13,7 @@ from wavedbg.debugger.inspection import Display, Reading
 from wavedbg.debugger.lanes import LaneRun
 from wavedbg.debugger.matrices import Matrix
 from wavedbg.debugger.origin.results import Origin, OriginOperand, OriginStep
+from wavedbg.debugger.plots.plot import Plot
 from wavedbg.debugger.stack import StackFrame
 from wavedbg.debugger.stops import Change, Fault, Position, Stop
 from wavedbg.debugger.watchpoints import Watchpoint
@@ -32,6 +33,7 @@ __all__ = [
     "Origin",
     "OriginOperand",
     "OriginStep",
+    "Plot",
     "Position",
     "Program",
     "Reading",

@@ -11,6 +11,7 @@ from wavedbg.debugger.image import Site
 from wavedbg.debugger.listing import Listed
 from wavedbg.debugger.origin.methods import Origins
 from wavedbg.debugger.outlines import Outline, outline
+from wavedbg.debugger.plots.methods import Plotting
 from wavedbg.debugger.results import result
 from wavedbg.debugger.scope import Scope
 from wavedbg.debugger.stops import Reason, Stop
@@ -19,7 +20,7 @@ from wavedbg.program import datatypes
 from wavedbg.target import Space, unflatten
 
 
-class Debugger(Origins):
+class Debugger(Origins, Plotting):
     def finish(self, *, reverse: bool = False) -> Stop:
         """Run until the selected frame has returned, or back to where it was called."""
         frame = self.frame

@@ -150,11 +150,16 @@ def matrix(context: Context, text: str) -> str:
     role = role.lower()
     if expression or element or (role and role not in ROLES):
         return _matrix_text(context.debugger.matrix(role, expression, element or None))
+    return "\n".join(map(_matrix_text, operands(context, role)))
+
+
+def operands(context: Context, role: str) -> list[Matrix]:
+    """Those of the WMMA at the pc, or with a role, that one."""
     found = context.debugger.matrices()
     if not (chosen := [each for each in found if role in ("", each.role)]):
         roles = ", ".join(each.role.upper() for each in found)
         raise InputError(f"the pc gives only {roles}; say where {role.upper()} is after its role")
-    return "\n".join(map(_matrix_text, chosen))
+    return chosen
 
 
 def _matrix_text(shown: Matrix) -> str:

@@ -1,0 +1,1 @@
+"""Heat maps of buffers, matrices and lanes, as PNG files."""
