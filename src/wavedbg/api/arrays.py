@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from wavedbg.errors import InputError
 from wavedbg.program import limits, npy
 
-# NumPy has no bfloat16, so its bits go under a record type that nothing else uses.
-BF16 = np.dtype([("bfloat16", "<u2")])
+BF16 = npy.BF16
 
 ELEMENT_TYPES: dict[str, np.dtype[Any]] = {
     **{f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)},

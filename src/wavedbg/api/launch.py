@@ -4,7 +4,9 @@ import contextlib
 import copy
 import functools
 import math
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Self, TextIO
 
 import numpy as np
@@ -69,7 +71,8 @@ class Launch:
     def buffer(self, name: str | int) -> NDArray[Any]:
         """The array given for a parameter, by name or position."""
         buffers = self._checked.buffers
-        if (found := buffers.get(canonical_name(self._checked.kernel, str(name)))) is None:
+        key = str(name) if name in buffers else canonical_name(self._checked.kernel, str(name))
+        if (found := buffers.get(key)) is None:
             known = ", ".join(buffers) or "none"
             raise InputError(f"argument {name} has no buffer of its own; those that do: {known}")
         return found
@@ -100,6 +103,12 @@ class Launch:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
             raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
         return self._start(deterministic=True, seed=int(seed))
+
+    def capture(self, path: str | os.PathLike[str]) -> None:
+        """Save it, with what its arrays hold now, to a file that `load` opens on any machine."""
+        from wavedbg.program.captures.saving import save
+
+        save(self._prepare(), Path(path))
 
     def progress(self) -> tuple[int, int]:
         """The workgroups finished by the run under way, and their total. Safe from any thread."""

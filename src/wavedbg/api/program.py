@@ -62,6 +62,9 @@ class Kernel:
         compiled = self.compiled_for(group_size)
         return Launch(compiled, [given], groups, group_size, lds, device, global_offset)
 
+    def captured(self, device: str) -> Launch | None:
+        return _captured_launch(self._loaded, device) if self._loaded.capture else None
+
     def compiled_for(self, group_size: Shape | None) -> program.Kernel:
         if group_size is None:
             return self.compiled
@@ -75,6 +78,7 @@ class Program:
         self.arch = str(loaded.arch)
         self.compiler = loaded.compiler  # None for a file that came compiled
         self.opt = loaded.options.opt
+        self.is_capture = loaded.capture is not None
 
     def __repr__(self) -> str:
         return f"<Program {self.path} for {self.arch}>"
@@ -100,6 +104,10 @@ class Program:
             raise InputError(f"{kernel.name} is built for wave{kernel.wave_size}, not wave{wanted}")
         return Kernel(kernel, self._loaded)
 
+    def captured(self, *, device: str = DEFAULT_DEVICE) -> Launch:
+        """The launch that a capture file holds, on memory of its own."""
+        return _captured_launch(self._loaded, device)
+
     def listing(self, kernel: str | None = None) -> Iterator[inspection.Block]:
         """All of the code, or only one kernel with what it calls."""
         if kernel is not None:
@@ -117,7 +125,7 @@ def load(
     includes: Iterable[_Path] = (),
     flags: Iterable[str] = (),
 ) -> Program:
-    """Compile OpenCL C, HIP or assembly, or read a code object, bundle or fat binary.
+    """Compile OpenCL C, HIP or assembly, or read a code object, bundle, fat binary or capture.
 
     Source is built for gfx1100 and wave32 unless told otherwise; a binary states its own.
     """
@@ -137,6 +145,16 @@ def load(
         flags=_words(flags),
     )
     return Program(program.load(file, options))
+
+
+def _captured_launch(loaded: program.Program, device: str) -> Launch:
+    if (capture := loaded.capture) is None:
+        raise InputError(f"{loaded.path} is not a capture, so it holds no launch")
+    try:
+        prepared = capture.launch()
+        return Launch._of(lambda: capture.for_one_run(prepared), device)
+    except InputError as error:
+        raise InputError(f"{loaded.path}: {error}") from None
 
 
 def _definition(name: str, value: object) -> str:

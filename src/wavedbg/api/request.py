@@ -52,8 +52,12 @@ class Request:
         )
 
     def launch(self, kernel: Kernel) -> Launch:
+        device = DEFAULT_DEVICE if self.device is None else self.device
+        if captured := kernel.captured(device):
+            if any((self.groups, self.group_size, self.lds, *self.arguments)):
+                raise InputError(f"{self.file} is a capture, which has its own grid and arguments")
+            return captured
         if self.groups is None:
             raise InputError("the number of workgroups is missing; give --groups X[,Y[,Z]]")
-        device = DEFAULT_DEVICE if self.device is None else self.device
         compiled = kernel.compiled_for(self.group_size)
         return Launch(compiled, self.arguments, self.groups, self.group_size, self.lds or 0, device)

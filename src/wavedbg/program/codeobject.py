@@ -16,9 +16,10 @@ _VERSIONS = range(4, 7)
 
 
 class CodeObject:
-    def __init__(self, image: bytes, lds_ir: bytes = b"") -> None:
+    def __init__(self, image: bytes, lds_ir: bytes = b"", triton_ir: str = "") -> None:
         self.image = image
         self.lds_ir = lds_ir  # empty unless we compiled it, and it has LDS variables
+        self.triton_ir = triton_ir  # the last form with tensors, if Triton compiled it
         self.elf = elf.Elf(memoryview(image))
         self.processor = identify(self.elf)  # may be a generic target
         self.arch = targets.ARCH_OF_PROCESSOR[self.processor]

@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wavedbg.errors import InputError
-from wavedbg.program import files, limits, names, toolchain
+from wavedbg.program import captures, files, limits, names, toolchain
 from wavedbg.program.abi.grid import Shape, group_work_items
 from wavedbg.program.codeobject import CodeObject, identify
 from wavedbg.program.containers import elf
 from wavedbg.program.containers.extraction import extract
 from wavedbg.program.kernel import Kernel, kernels_of
 from wavedbg.program.toolchain import Build, Language, Options
+
+if TYPE_CHECKING:
+    from wavedbg.program.captures.reading import Capture
 
 _MOST_LISTED = 12
 _OPENCL_GROUP_SIZE = 256  # the largest that clang allows for, unless an attribute says otherwise
@@ -32,6 +36,7 @@ class Program:
         self.compiler = compiler  # with its device library; None unless we compiled the file
         self.arch = code_objects[0].arch
         self.kernels = [kernel for code in code_objects for kernel in kernels_of(code)]
+        self.capture: Capture | None = None
         self._language = toolchain.language_of(path)
 
     def kernel(self, name: str | None = None) -> Kernel:
@@ -92,12 +97,14 @@ class Program:
 
 
 def load(path: Path, options: Options | None = None) -> Program:
-    """Compile a source file, or read a code object, bundle or fat binary."""
+    """Compile a source file, or read a code object, bundle, fat binary or capture."""
     options = options or Options()
     if toolchain.is_source(path):
         built = toolchain.build(path, options)
         return _program(path, options, [built.image], built)
     data = files.view(path, limits.BINARY_FILE)
+    if data[: len(captures.MAGIC)] == captures.MAGIC:
+        return _captured(path, options, data)
     try:
         images = [_linked(image) for image in extract(data, options.arch)]
     except InputError as error:
@@ -115,6 +122,20 @@ def _program(path: Path, options: Options, images: list[bytes], built: Build | N
         return Program(path, options, code_objects, built.compiler if built else None)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _captured(path: Path, options: Options, data: memoryview) -> Program:
+    from wavedbg.program.captures.reading import Capture
+
+    try:
+        capture = Capture(data)
+        if options.arch not in (None, capture.dispatch.arch):
+            raise InputError(f"captured on {capture.dispatch.arch}, not {options.arch}")
+        loaded = Program(path, options, [capture.kernel.code])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    loaded.kernels, loaded.capture = [capture.kernel], capture
+    return loaded
 
 
 def _linked(image: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """The questions that a debugger asks of a code object. Addresses are the ELF file's."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -25,6 +26,7 @@ class DebugInfo:
         self._symbols = symbols
         self._flow = flow
         self._sources: dict[str, list[str] | None] = {}
+        self._reads_files = True
 
     @property
     def has_lines(self) -> bool:
@@ -114,8 +116,13 @@ class DebugInfo:
     def source_lines(self, file: str) -> list[str] | None:
         """Line n is at index n - 1. None if the file cannot be read."""
         if file not in self._sources:
-            self._sources[file] = _read_lines(Path(file))
+            self._sources[file] = _read_lines(Path(file)) if self._reads_files else None
         return self._sources[file]
+
+    def supply_sources(self, texts: Mapping[str, bytes], *, only: bool = False) -> None:
+        """Use these in place of the files. With `only`, no file is ever read."""
+        self._sources.update({file: _split_lines(text) for file, text in texts.items()})
+        self._reads_files = not only
 
     def parameters(self, kernel: str) -> list[tuple[str, DataType]]:
         """The names and types that DWARF gives for the kernel with this linkage name."""
@@ -181,9 +188,13 @@ def _same_file(first: str, second: str) -> bool:
 
 def _read_lines(path: Path) -> list[str] | None:
     try:
-        text = files.read(path, limits.SOURCE_FILE).decode("utf-8-sig", errors="replace")
+        return _split_lines(files.read(path, limits.SOURCE_FILE))
     except InputError:
         return None
+
+
+def _split_lines(data: bytes) -> list[str]:
+    text = data.decode("utf-8-sig", errors="replace")
     # Not `splitlines`, which also breaks at form feeds and other marks that compilers pass over.
     lines = re.split(r"\r\n|\n|\r", text)
     return lines if lines[-1] else lines[:-1]
