@@ -138,7 +138,7 @@ def test_waves_wait_at_a_barrier_and_lds_is_readable():
         assert session.execute("p partial") == "$1 = (local float *) local#0x0 <partial>"
         assert session.execute("p partial[40]") == "$2 = 40"
         assert session.execute("x/2fw local#8").split() == ["local#0x8", "<partial+8>:", "2", "3"]
-        assert session.execute("p *(float *)(0x1000000000000 + 12)") == "$3 = 3"
+        assert session.execute("p *(float *)(0x2000000000000000 + 12)") == "$3 = 3"
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from wavedbg.isa import Arch, Scalar
 Dim3 = tuple[int, int, int]
 
 # A flat address with one of these upper halves is in LDS or scratch, at its lower half.
-SHARED_APERTURE = 0x1_0000 << 32
-PRIVATE_APERTURE = 0x2_0000 << 32
+# Linux gives these to every VMID that serves a render node.
+SHARED_APERTURE = 0x2000_0000 << 32
+PRIVATE_APERTURE = 0x1000_0000 << 32
 
 _GROUP_ID_ENABLES = (7, 8, 9)  # bits of RSRC2
 

@@ -13,6 +13,8 @@ KERNARG = 4 * SPACING
 PRINTF = 5 * SPACING
 _FIRST_SERVICE = 8 * SPACING
 _FIRST_BUFFER = 16 * SPACING
+# For a target's own needs: past the last buffer, and below a card's hole at 2**47.
+TARGET = range(2040 * SPACING, 2047 * SPACING)
 
 # Compilers round a scalar load up to 64 bytes where they know that the memory is there.
 LOAD_SLACK = 64

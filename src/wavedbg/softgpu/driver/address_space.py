@@ -84,7 +84,7 @@ def _check(mappings: Sequence[Mapping]) -> None:
         data = mapping.data
         if data.dtype != np.uint8 or data.ndim != 1 or not data.flags.c_contiguous:
             raise ValueError(f"the mapping at {mapping.address:#x} is not contiguous bytes")
-        if mapping.address < 0 or mapping.end > SHARED_APERTURE:
+        if mapping.address < 0 or mapping.end > 1 << 48:
             raise InputError(f"memory at {mapping.address:#x} is outside the 48-bit address space")
     for before, after in itertools.pairwise(mappings):
         if before.end > after.address:
