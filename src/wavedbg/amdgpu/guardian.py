@@ -1,0 +1,130 @@
+"""A process that puts the card back as it was, however the debugger ends.
+
+It holds the card's file open, so the VMID stays reserved and the trap handler stays mapped until
+it is done. It is told how to undo each change before the change is made. The one change that must
+not be undone twice, holding off GFXOFF, it makes itself.
+"""
+
+import contextlib
+import dataclasses
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from wavedbg.amdgpu.cleanup import Cleanup
+from wavedbg.amdgpu.debugfs import allow_gfxoff
+from wavedbg.amdgpu.system import CardError, System
+
+_ON_GUARD, _DONE = b"+", b"."
+_LOOK_FOR_PARENT = 0.2  # seconds
+_STUCK = "some waves could not be killed; they hold the card until it is reset"
+
+
+class Guardian:
+    """The debugger's end of it."""
+
+    def __init__(self, system: System, cleanup: Cleanup) -> None:
+        """Returns once GFXOFF is held off."""
+        self._system, self._cleanup = system, cleanup
+        environment = {**os.environ, **system.environment}
+        environment["PYTHONPATH"] = str(Path(__file__).parents[2])
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-S", "-P", "-m", __name__, str(os.getpid()), _encode(cleanup)],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=environment,
+                pass_fds=(cleanup.drm, cleanup.registers, cleanup.gfxoff),
+                start_new_session=True,  # out of reach of Ctrl-C, and of a kill of our group
+            )
+        except OSError as error:
+            raise CardError(f"cannot start the guardian process: {error.strerror}") from None
+        try:
+            if self._hear() != _ON_GUARD:
+                raise CardError("the guardian process could not start, so the card was left alone")
+        except BaseException:
+            self._part()
+            raise
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def update(self) -> None:
+        """Send the cleanup as it now stands. It is safe in the pipe, even if we die next."""
+        try:
+            self._say(_encode(self._cleanup))
+        except BrokenPipeError:
+            raise CardError("the guardian process has died, so the card is left alone") from None
+
+    def dismiss(self) -> None:
+        """Have the card put back, or do so ourselves if the guardian has been killed."""
+        if self._part() != _DONE and not self._cleanup.run(self._system):
+            raise CardError(_STUCK)
+
+    def _part(self) -> bytes:
+        with contextlib.suppress(BrokenPipeError):
+            self._say("")  # a forked child may hold the pipe open, so closing it is not enough
+        return self._process.communicate()[0]
+
+    def _say(self, line: str) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(f"{line}\n".encode())
+
+    def _hear(self) -> bytes:
+        assert self._process.stdout
+        return self._process.stdout.read(1)
+
+
+def _encode(cleanup: Cleanup) -> str:
+    return json.dumps(dataclasses.asdict(cleanup))
+
+
+def _guard(parent: int, cleanup: Cleanup) -> None:
+    # `killall python` and a shutdown reach the debugger too, and then there is work to do.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_IGN)
+    system = System()
+    allow_gfxoff(system, cleanup.gfxoff, False)
+    try:
+        _tell(_ON_GUARD)
+        if orders := _last_orders(parent):
+            cleanup = Cleanup(**json.loads(orders))
+    finally:
+        try:
+            drained = cleanup.run(system)
+        finally:
+            _tell(_DONE)
+    if not drained:
+        sys.exit(f"wavedbg: {_STUCK}")
+
+
+def _last_orders(parent: int) -> bytes:
+    """Wait until the debugger is done or dead, and return the last whole line that it sent."""
+    heard = b"\n"
+    while not heard.endswith(b"\n\n"):
+        orphaned = os.getppid() != parent
+        if select.select([0], [], [], 0 if orphaned else _LOOK_FOR_PARENT)[0]:
+            if not (more := os.read(0, 1 << 16)):
+                break
+            heard += more
+        elif orphaned:
+            break
+    return heard.rpartition(b"\n")[0].strip().rpartition(b"\n")[2]
+
+
+def _tell(news: bytes) -> None:
+    with contextlib.suppress(BrokenPipeError):
+        os.write(1, news)
+
+
+if __name__ == "__main__":
+    try:
+        _guard(int(sys.argv[1]), Cleanup(**json.loads(sys.argv[2])))
+    except OSError as error:
+        sys.exit(f"wavedbg: the guardian could not reach the card: {error.strerror}")

@@ -1,0 +1,130 @@
+"""The command processor's packets for one dispatch."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from wavedbg.amdgpu import registers
+from wavedbg.amdgpu.registers import Compute
+from wavedbg.errors import InputError
+from wavedbg.isa import Arch
+from wavedbg.program.dispatch import Dispatch
+
+PADDING = 0xFFFF_1000  # a whole NOP in one dword
+SCRATCH_GRANULE = 256
+
+_ALIGNMENT = 8  # dwords
+_LDS_GRANULE = 512
+_USER_SGPRS = 16
+_ALL = 0xFFFF_FFFF
+_INTERLEAVE = 64  # work-items sent to one shader engine before the next has a turn
+_CS_PARTIAL_FLUSH = 7 | 4 << 8
+# For all addresses, write back and invalidate every cache, that of instructions too.
+_EVERY_CACHE = (0, _ALL, 0xFF_FFFF, 0, 0, 0xA, 0xC3B1)
+
+
+class Opcode(IntEnum):
+    DISPATCH_DIRECT = 0x15
+    EVENT_WRITE = 0x46
+    ACQUIRE_MEM = 0x58
+    SET_SH_REG = 0x76
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """The ring that the card deals out to waves as they start."""
+
+    address: int = 0
+    waves: int = 0  # for each shader engine
+    wave_bytes: int = 0
+
+
+def check(dispatch: Dispatch) -> None:
+    """Refuse what the registers cannot say."""
+    if dispatch.entry % 256:
+        raise InputError(
+            f"a card starts kernels at multiples of 256 bytes, and this one is at"
+            f" {dispatch.entry:#x}; put .p2align 8 before it"
+        )
+    if len(dispatch.user_sgprs) > _USER_SGPRS:
+        raise InputError(f"a card has {_USER_SGPRS} user SGPRs, not {len(dispatch.user_sgprs)}")
+    granules = registers.COMPUTE_TMPRING_SIZE__WAVESIZE[dispatch.arch].largest
+    if dispatch.scratch_size > (most := granules * SCRATCH_GRANULE // dispatch.wave_size):
+        raise InputError(
+            f"the scratch of a work-item is {dispatch.scratch_size:,} bytes, and in"
+            f" wave{dispatch.wave_size} a {dispatch.arch} card has room for {most:,}"
+        )
+
+
+def commands(dispatch: Dispatch, scratch: Scratch) -> list[int]:
+    """Run the dispatch, wait for it, and leave its results in memory."""
+    check(dispatch)
+    words = [
+        *_packet(Opcode.ACQUIRE_MEM, *_EVERY_CACHE),
+        *_queue_state(dispatch.arch),
+        *_program(dispatch),
+        *_scratch(dispatch.arch, scratch),
+        *_set(Compute.START_X, 0, 0, 0),
+        *_set(Compute.NUM_THREAD_X, *dispatch.group_size),
+        *_packet(Opcode.DISPATCH_DIRECT, *dispatch.groups, _initiator(dispatch)),
+        *_packet(Opcode.EVENT_WRITE, _CS_PARTIAL_FLUSH),
+        *_packet(Opcode.ACQUIRE_MEM, *_EVERY_CACHE),
+    ]
+    return words + [PADDING] * (-len(words) % _ALIGNMENT)
+
+
+def _queue_state(arch: Arch) -> list[int]:
+    """The queue is shared, and keeps whatever its last user left."""
+    return [
+        *_set(Compute.RESOURCE_LIMITS, 0),
+        *_set(Compute.STATIC_THREAD_MGMT_SE0, _ALL, _ALL),
+        *_set(Compute.STATIC_THREAD_MGMT_SE2, _ALL, _ALL),
+        *_set(Compute.STATIC_THREAD_MGMT_SE4, _ALL, _ALL, _ALL, _ALL),
+        *_set(Compute.USER_ACCUM_0, 0, 0, 0, 0),
+        *_set(Compute.DISPATCH_TUNNEL, 0),
+        *(_set(Compute.DISPATCH_INTERLEAVE, _INTERLEAVE) if arch is Arch.GFX1100 else ()),
+    ]
+
+
+def _program(dispatch: Dispatch) -> list[int]:
+    lds = registers.COMPUTE_PGM_RSRC2__LDS_SIZE
+    rsrc2 = dispatch.rsrc2 & ~lds.mask | lds(-(-dispatch.lds_size // _LDS_GRANULE))
+    rsrc2 |= registers.COMPUTE_PGM_RSRC2__SCRATCH_EN(dispatch.scratch_size > 0)
+    return [
+        *_set(Compute.PGM_LO, *shifted(dispatch.entry)),
+        *_set(Compute.PGM_RSRC1, dispatch.rsrc1, rsrc2),
+        *_set(Compute.PGM_RSRC3, dispatch.rsrc3),
+        *(_set(Compute.USER_DATA_0, *dispatch.user_sgprs) if dispatch.user_sgprs else ()),
+    ]
+
+
+def _scratch(arch: Arch, scratch: Scratch) -> list[int]:
+    size = registers.COMPUTE_TMPRING_SIZE__WAVES(scratch.waves)
+    size |= registers.COMPUTE_TMPRING_SIZE__WAVESIZE[arch](scratch.wave_bytes // SCRATCH_GRANULE)
+    return [
+        *_set(Compute.DISPATCH_SCRATCH_BASE_LO, *shifted(scratch.address)),
+        *_set(Compute.TMPRING_SIZE, size),
+    ]
+
+
+def _initiator(dispatch: Dispatch) -> int:
+    return (
+        registers.COMPUTE_DISPATCH_INITIATOR__COMPUTE_SHADER_EN(1)
+        | registers.COMPUTE_DISPATCH_INITIATOR__FORCE_START_AT_000(1)
+        | registers.COMPUTE_DISPATCH_INITIATOR__CS_W32_EN(dispatch.wave_size == 32)
+    )
+
+
+def shifted(address: int) -> tuple[int, int]:
+    """An address as a pair of registers holds it: bits 39:8, then 47:40."""
+    if address % 256:
+        raise ValueError(f"{address:#x} is not a multiple of 256")
+    return address >> 8 & _ALL, address >> 40 & 0xFF
+
+
+def _set(first: Compute, *values: int) -> list[int]:
+    return _packet(Opcode.SET_SH_REG, first, *values)
+
+
+def _packet(opcode: Opcode, *body: int) -> list[int]:
+    """Type 3, for the compute engine."""
+    return [3 << 30 | len(body) - 1 << 16 | opcode << 8 | 1 << 1, *body]
