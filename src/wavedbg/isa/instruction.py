@@ -48,6 +48,10 @@ class Operand(NamedTuple):
     half: bool = False  # a VGPR that the text writes with `.l` or `.h`
 
 
+VECTOR_MEMORY = frozenset({"FLAT", "GLOBAL", "SCRATCH", "MUBUF", "MTBUF", "VBUFFER"})
+MEMORY = VECTOR_MEMORY | {"SMEM", "DS"}  # encodings
+
+
 class Instruction(NamedTuple):
     """One instruction, independent of its address.
 

@@ -11,8 +11,10 @@ from wavedbg.jit.control import (
     forever,
     give,
     give_if,
+    only_if,
     replaced,
     routine,
+    times,
     when,
 )
 from wavedbg.jit.host import lanes_of
@@ -66,8 +68,10 @@ __all__ = [
     "give",
     "give_if",
     "lanes_of",
+    "only_if",
     "permute",
     "replaced",
     "routine",
+    "times",
     "when",
 ]

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from wavedbg.jit.function import Function, current
-from wavedbg.jit.values import U32, U64, UNIFORM, Bool, V, Value
+from wavedbg.jit.values import U32, U64, UNIFORM, Bool, Integer, V, Value
 
 
 class Variable(Generic[V]):
@@ -94,6 +94,24 @@ def counting(limit: U32 | int) -> Iterator[U32]:
         loop.leave_if(index >= limit)
         counter.value = index + 1
         yield index
+
+
+def only_if(condition: Bool) -> Iterator[None]:
+    """Loop once under `when`. Unlike that, it traces nothing for a condition known to be false."""
+    if condition.known is None:
+        with when(condition):
+            yield
+    elif condition.known:
+        yield
+
+
+def times(count: Integer) -> Iterator[U32]:
+    """As `counting`, but unrolled for a count that is known."""
+    if count.known is None:
+        with counting(U32(count)) as index:
+            yield index
+    else:
+        yield from map(U32, range(count.known))
 
 
 @contextmanager

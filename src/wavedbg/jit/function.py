@@ -66,10 +66,9 @@ class Function:
     def declare(self, declaration: str) -> None:
         self._globals[declaration] = None
 
-    def string(self, text: str) -> str:
-        """A pointer to a C string that lives as long as the code."""
+    def constant(self, data: bytes) -> str:
+        """A pointer to bytes that live as long as the code."""
         name = self._fresh("@")
-        data = text.encode() + b"\0"
         escaped = "".join(f"\\{byte:02x}" for byte in data)
         self.declare(f'{name} = private constant [{len(data)} x i8] c"{escaped}"')
         return name

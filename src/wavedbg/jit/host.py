@@ -1,17 +1,22 @@
 """The processor that we run on, and the little traced code that depends on it."""
 
 import functools
+import mmap
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import llvmlite.binding as llvm
+import numpy as np
+from numpy.typing import NDArray
 
 from wavedbg.errors import InputError
 from wavedbg.jit.function import current
 from wavedbg.jit.values import U32, UNSIGNED, Bool, Integer
 
 # LLVM takes the float environment as one integer, as wide as Linux's `fenv_t` on each machine.
+_NO_RESERVE = 0x4000  # MAP_NORESERVE, which `mmap` names only from Python 3.13
+
 _ENVIRONMENTS = {"x86_64": "i256", "aarch64": "i64"}
 
 
@@ -28,6 +33,12 @@ def require_supported() -> None:
 def processor() -> tuple[str, str]:
     """LLVM's name for the processor, and its features."""
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def zeroed(size: int) -> NDArray[np.uint8]:
+    """Pages for native code, which cost memory only once they are written."""
+    pages = mmap.mmap(-1, max(size, 1), flags=mmap.MAP_PRIVATE | _NO_RESERVE)
+    return np.frombuffer(pages, np.uint8)
 
 
 def lanes_of(mask: Integer, lanes: int) -> Bool:

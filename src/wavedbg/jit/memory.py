@@ -81,8 +81,13 @@ def fence() -> None:
     current().do("fence seq_cst")
 
 
+def embedded(data: bytes) -> U64:
+    """The address of a copy that is kept with the code."""
+    return U64.computed(f"ptrtoint ptr {current().constant(data)} to i64", UNIFORM)
+
+
 def string(text: str) -> U64:
-    return U64.computed(f"ptrtoint ptr {current().string(text)} to i64", UNIFORM)
+    return embedded(text.encode() + b"\0")
 
 
 class View:
@@ -132,8 +137,9 @@ class Constants:
     def __getattr__(self, name: str) -> Any:
         return self._wrap(getattr(self._data, name), dict(self._data._fields_)[name])
 
-    def __getitem__(self, index: int) -> Any:
-        return self._wrap(self._data[index], self._data._type_)
+    def __getitem__(self, index: Integer | int) -> Any:
+        position = U32(index).known
+        return self._wrap(self._data[position], self._data._type_)
 
     @staticmethod
     def _wrap(member: Any, layout: type) -> "Integer | Constants":

@@ -117,7 +117,7 @@ class SoftExecution:
         def write_global() -> None:
             timeline.checkpoints.pages.open_for_host(address, len(data))
             self._memory.write(address, data)
-            self.code.drop_if_changed()
+            self.drivers[0].code.drop_if_changed()
 
         if space is Space.GLOBAL:
             timeline.edit(write_global, record)

@@ -1,10 +1,10 @@
 """The primitives that a target supplies. Everything else is written once, above them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from wavedbg.program.dispatch import Dim3, Dispatch, Mapping
 from wavedbg.target.events import Event, Touch
 from wavedbg.target.probes import Places, Watch
 from wavedbg.target.spaces import Space
+
+if TYPE_CHECKING:
+    from wavedbg.target.observers import Subscriber  # brings in LLVM
 
 
 class WaveState(StrEnum):
@@ -101,6 +104,20 @@ class History(Protocol):
 
     def seek(self, moment: int) -> Event:
         """Go to a moment that has happened. `Stepped` names the wave that runs next."""
+
+    def go_to(self, moment: int) -> Event:
+        """As `seek`, but also to a moment yet to come, unless a fault or the end comes first."""
+
+    def resume_until(self, moment: int) -> Event:
+        """As `Execution.resume`, but no further than a moment, which gives `Stepped`."""
+
+    def survey(
+        self, subscribers: Sequence["Subscriber"]
+    ) -> AbstractContextManager[Callable[[], Event | None]]:
+        """Go to the start, and give a function that runs on under observers and nothing else.
+
+        It returns None if a subscriber has had enough. Meanwhile, time must not go back.
+        """
 
     def resume_backward(self) -> Event:
         """Go back to the latest breakpoint or watch, or to the start."""

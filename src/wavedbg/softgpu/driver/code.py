@@ -10,6 +10,7 @@ from wavedbg.softgpu.driver.address_space import AddressSpace
 from wavedbg.softgpu.driver.windows import CodeWindow
 from wavedbg.softgpu.runtime.state import WINDOW_BUCKETS, WINDOW_BYTES, Machine
 from wavedbg.softgpu.tiers.fetch import LONGEST_INSTRUCTION, Rules
+from wavedbg.softgpu.tiers.observed import Subscription
 from wavedbg.softgpu.vocabulary.meaning import Flow, UnsupportedError
 
 _LOOKAHEAD = 32  # instructions decoded for each return to Python
@@ -18,10 +19,17 @@ _LOOKAHEAD = 32  # instructions decoded for each return to Python
 class Code:
     """Any worker may call this while the others run, so nothing that they can see is freed."""
 
-    def __init__(self, machine: Machine, memory: AddressSpace, rules: Rules) -> None:
+    def __init__(
+        self,
+        machine: Machine,
+        memory: AddressSpace,
+        rules: Rules,
+        subscription: Subscription | None = None,
+    ) -> None:
         self._machine = machine
         self._memory = memory
-        self._rules = rules
+        self.rules = rules
+        self._subscription = subscription
         self._lock = threading.Lock()
         self._windows: dict[int, CodeWindow] = {}
         self._dropped: list[CodeWindow] = []
@@ -99,7 +107,8 @@ class Code:
     def _window(self, address: int, mode: int) -> CodeWindow:
         start = address - address % WINDOW_BYTES
         if start not in self._windows:
-            window = self._windows[start] = CodeWindow(start, self._read(start), self._rules)
+            window = CodeWindow(start, self._read(start), self.rules, self._subscription)
+            self._windows[start] = window
             window.set_breakpoints(self._breakpoints)
             window.set_stops(self._stops)
             window.recall_region(mode)

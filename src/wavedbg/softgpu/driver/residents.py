@@ -1,7 +1,6 @@
 """The memory in which workgroups live while they run, and Python's view of a wave in it."""
 
 import ctypes
-import mmap
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch, Scalar
+from wavedbg.jit.host import zeroed
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.softgpu.driver import startup
 from wavedbg.softgpu.runtime.state import (
@@ -34,7 +34,7 @@ _S = TypeVar("_S", bound=ctypes.Structure)
 
 def allocate(layout: type[_S]) -> _S:
     """A zeroed structure on pages of its own."""
-    return layout.from_buffer(_pages(ctypes.sizeof(layout)))
+    return layout.from_buffer(zeroed(ctypes.sizeof(layout)).data)
 
 
 class Residents:
@@ -57,7 +57,7 @@ class Residents:
         machine.group_stride = machine.waves_offset + dispatch.waves_per_group * machine.wave_stride
         fit = min(_MOST_WAVES // dispatch.waves_per_group, _MOST_BYTES // machine.group_stride)
         machine.capacity = max(1, min(fit, dispatch.group_count))
-        self._arena = np.frombuffer(_pages(machine.capacity * machine.group_stride), np.uint8)
+        self._arena = zeroed(machine.capacity * machine.group_stride)
         machine.arena = self._arena.ctypes.data
 
     def __iter__(self) -> Iterator["Resident"]:
@@ -71,6 +71,13 @@ class Residents:
             if group.id == number and not (resident := self._wave(group, index)).header.ended:
                 return resident
         raise InputError(f"wave {wave} is not running")
+
+    @property
+    def all_started(self) -> bool:
+        """Whether no workgroup can start until another has ended."""
+        machine = self.machine
+        is_full = machine.slots_taken >= machine.capacity and all(g.live for g in self.slots())
+        return bool(is_full or machine.started >= machine.group_count)
 
     def at(self, address: int) -> "Resident":
         return Resident(self, address)
@@ -173,10 +180,6 @@ class Resident:
         count, size = self._dispatch.vgpr_count, self._dispatch.wave_size
         data = self._home.bytes_at(self.address + VGPR_OFFSET, 4 * count * size)
         return data.view(np.uint32).reshape(count, size)
-
-
-def _pages(size: int) -> mmap.mmap:
-    return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
 
 
 def _whole_lines(size: int) -> int:

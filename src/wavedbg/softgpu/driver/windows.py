@@ -13,6 +13,7 @@ from wavedbg.jit import native
 from wavedbg.softgpu.runtime.state import WINDOW_BYTES, Region, Window
 from wavedbg.softgpu.tiers import fetch, handlers
 from wavedbg.softgpu.tiers.fetch import LONGEST_INSTRUCTION, Fetched, Rules
+from wavedbg.softgpu.tiers.observed import Subscription
 from wavedbg.softgpu.tiers.regions import Plan, trace_region
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError
 
@@ -41,14 +42,18 @@ def _warmth(identity: str) -> _Warmth:
 
 
 class CodeWindow:
-    def __init__(self, start: int, code: bytes, rules: Rules) -> None:
+    def __init__(
+        self, start: int, code: bytes, rules: Rules, subscription: Subscription | None = None
+    ) -> None:
         """`code` is a copy that runs on past the window, for an instruction that straddles it."""
         self.start = start
         self.code = code
         self.leaders: set[int] = set()  # where blocks start
         self.reached: set[int] = set()  # where control is known to come without an indirect jump
         self._rules = rules
-        self._identity = cache.digest(code, f"{start} {rules}")
+        self._subscription = subscription
+        observers = subscription.identity if subscription else ""
+        self._identity = cache.digest(code, f"{start} {rules} {observers}")
         self._breakpoints: frozenset[int] = frozenset()
         self._region: _Notes | None = None
         self._lock = threading.Lock()  # keeps the region in step with the breakpoints
@@ -63,10 +68,16 @@ class CodeWindow:
 
     def decode(self, address: int) -> Fetched:
         code = self._bytes_at(address)
-        record = fetch.record(code, self._rules)
+        fetched = fetch.fetch(code, self._rules)
+        record: ctypes.Structure
+        if subscription := self._subscription:
+            plain = fetch.record(code, self._rules, subscription.audience_of(fetched.instruction))
+            record = subscription.record(plain, fetched.instruction, address)
+        else:
+            record = fetch.record(code, self._rules)
         self._in_use.append(record)
         self.table.records[self._word(address)] = ctypes.addressof(record)
-        return fetch.fetch(code, self._rules)
+        return fetched
 
     def set_breakpoints(self, conditions: Mapping[int, int]) -> None:
         mine = self._fill(self.table.breakpoints, conditions)
@@ -107,7 +118,7 @@ class CodeWindow:
         self, leaders: Collection[int], breakpoints: Collection[int], mode: int, careful: bool
     ) -> Plan:
         rules = self._rules
-        instructions = {}
+        instructions, facts = {}, {}
         entries, pending = {*leaders, *breakpoints}, list(leaders)
         while pending:
             address = pending.pop()
@@ -117,11 +128,15 @@ class CodeWindow:
                     fetched = fetch.fetch(self._bytes_at(address), rules)
                     handlers.vet(fetched.lowered.forms, rules.arch, rules.wave_size)
                     instructions[address] = fetched.lowered, fetched.instruction.size
+                    if self._subscription:
+                        facts[address] = self._subscription.facts(fetched.instruction, address)
                     for successor, starts_block in fetched.successors(address):
                         pending.append(successor)
                         entries.update([successor] if starts_block else [])
         entries &= instructions.keys()
-        return Plan(rules.arch, rules.wave_size, mode, instructions, entries, breakpoints, careful)
+        audience = self._subscription.audience if self._subscription else None
+        layout = instructions, entries, breakpoints
+        return Plan(rules.arch, rules.wave_size, mode, *layout, careful, audience, facts)
 
     def _install(self, mode: int, compiled: native.Native) -> None:
         notes = _Notes(*compiled.notes)

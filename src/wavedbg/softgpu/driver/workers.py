@@ -10,12 +10,11 @@ from wavedbg.softgpu.driver.residents import Resident, Residents, allocate
 from wavedbg.softgpu.runtime import scheduler
 from wavedbg.softgpu.runtime.addressing import Request, Use
 from wavedbg.softgpu.runtime.state import MAX_LANES, NEVER, Spaces, Status, Worker
+from wavedbg.softgpu.vocabulary.announcements import ACCESSES
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError
-from wavedbg.target import Access, Space
+from wavedbg.target import Space
 
 POLL_SECONDS = 0.05
-
-ACCESSES = {Use.READ: Access.READ, Use.WRITE: Access.WRITE, Use.ATOMIC: Access.ATOMIC}
 
 
 class Driver:

@@ -1,6 +1,6 @@
 """Run control over a timeline: forward for the protocol's `Execution`, backward for `History`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from wavedbg import target
@@ -8,16 +8,20 @@ from wavedbg.errors import InputError
 from wavedbg.softgpu.driver.residents import Resident
 from wavedbg.softgpu.driver.workers import Driver
 from wavedbg.softgpu.history.monitor import Monitor
+from wavedbg.softgpu.history.survey import observed_by
 from wavedbg.softgpu.history.timeline import Timeline
-from wavedbg.softgpu.runtime.state import NEVER, Status
+from wavedbg.softgpu.runtime.state import BY_OBSERVER, NEVER, Status
 from wavedbg.target import Event, Places, Watch
 from wavedbg.target.interruption import ctrl_c_calls
+from wavedbg.target.observers import Subscriber
 
 # A wave that is being advanced runs alone for this long, then lets the others run as long.
 _PATIENCE = 2**21
 
 # Going back leaves a checkpoint this far before the destination, for the steps that tend to follow.
 _RUN_UP = 2**15
+
+_POLL_PERIOD = 2**22
 
 
 class Control:
@@ -35,9 +39,41 @@ class Control:
         self._machine.interrupted = True
 
     def resume(self) -> Event:
+        return self.resume_until(NEVER)
+
+    def resume_until(self, moment: int) -> Event:
         with self._interruptible():
             self.monitor.arm(breakpoints=True, watches=self.monitor.watches)
-            return self._event(self._forward(NEVER))
+            status = self._forward(moment)
+            return self._at_next() if status is Status.DEADLINE else self._event(status)
+
+    def go_to(self, moment: int) -> Event:
+        with self._interruptible():
+            self.monitor.arm(breakpoints=False, watches=())
+            self.timeline.rewind(min(moment, self.timeline.frontier))
+            status = self._forward(min(moment, NEVER))
+            if status is Status.DEADLINE:
+                return self._arrive_at_next(target.Stepped)
+            return self._event(status)
+
+    @contextmanager
+    def survey(self, subscribers: Sequence[Subscriber]) -> Iterator[Callable[[], Event | None]]:
+        def run() -> Event | None:
+            machine, status = self._machine, Status.DEADLINE
+            with self._interruptible():
+                while status is Status.DEADLINE or machine.interrupted == BY_OBSERVER:
+                    all_started = self._residents.all_started
+                    if any(each.poll(all_started=all_started) for each in subscribers):
+                        return None
+                    if machine.interrupted == BY_OBSERVER:
+                        machine.interrupted = False
+                    status = self._forward(self.now + _POLL_PERIOD)
+                return self._event(status)
+
+        self.monitor.arm(breakpoints=False, watches=())
+        self.timeline.rewind(0)
+        with observed_by(subscribers, self._driver):
+            yield run
 
     def advance(self, wave: int, stops: Places | None) -> Event:
         """With no stops, every instruction is one."""
@@ -215,6 +251,11 @@ class Control:
             wave = self.timeline.settle()
             return target.Interrupted(wave.id) if wave else target.Finished()
         return self.monitor.event(status)
+
+    def _at_next(self) -> Event:
+        """Any breakpoint that the wave is at has yet to be reported."""
+        wave = self.timeline.settle()
+        return target.Stepped(wave.id) if wave else target.Finished()
 
     def _arrive_at_next(self, kind: type[target.WaveEvent]) -> Event:
         wave = self.timeline.settle()

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 
 from wavedbg import target
 from wavedbg.errors import InputError
-from wavedbg.softgpu.driver.workers import ACCESSES, Driver
+from wavedbg.softgpu.driver.workers import Driver
 from wavedbg.softgpu.runtime.addressing import Request, Use
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Status, Touch, Watcher
 from wavedbg.softgpu.tiers import conditions
+from wavedbg.softgpu.vocabulary.announcements import ACCESSES
 from wavedbg.target import Access, Places, Probe, Watch
 from wavedbg.target.probes import depends_on_ids_alone
 

@@ -39,7 +39,7 @@ from wavedbg.softgpu.runtime.state import (
 )
 
 # A site reaches this far on each side of an address, so that its offsets fit 31 bits.
-_REACH = 2**30 - 64
+REACH = 2**30 - 64
 
 
 class Use(IntEnum):
@@ -120,8 +120,8 @@ def aim(machine: U64, site_address: U64, request: U32, address: U64) -> None:
     first = span.writable_from.where(~reads, 0)
     end = span.readable.where(reads, span.writable_to).where(span.space & request != 0, first)
     offset = (address - span.start).min(end)
-    skipped = (offset - _REACH).where(offset > first + _REACH, first)
-    length = (end - skipped).min(2 * _REACH)
+    skipped = (offset - REACH).where(offset > first + REACH, first)
+    length = (end - skipped).min(2 * REACH)
     site.start = span.start + skipped
     site.host = span.host + skipped
     site.room = (length - size + 1).where(length >= size, 0)

@@ -48,6 +48,9 @@ def run_wave(worker_address: U64, header_address: U64, horizon: U64) -> U32:
     worker.wave, group.changed = header_address, True
     before, clock = header.retired, worker.clock
     header.born = clock.where((before == 0) & (header.at_barrier == 0), header.born)
+    with when(machine.greeter != 0, likely=False):
+        worker.clock_offset = clock - before
+        call_address(machine.greeter, worker_address, header_address)
 
     bound = horizon.min(before + (worker.deadline - clock))
     status = _run(worker_address, header_address, bound, clock - before)

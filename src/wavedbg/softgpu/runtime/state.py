@@ -22,9 +22,11 @@ WINDOW_WORDS = WINDOW_BYTES // 4
 WINDOW_BUCKETS = 256
 SITES = 256
 MOST_TOUCHES = 4096
+MOST_OBSERVERS = 8
 
 NOBODY = NO_LIMIT = 2**64 - 1
 NEVER = 2**62
+BY_OBSERVER = 2  # a value of `interrupted`
 ALWAYS = 1  # in place of the address of a condition
 
 
@@ -228,6 +230,8 @@ class Machine(Structure):
         ("stops_anywhere", c_uint32),
         ("watchers", c_address),
         ("watcher_count", c_uint64),
+        ("greeter", c_address),  # called at each turn of a wave, if there are observers
+        ("notes", c_address),  # theirs, for each resident workgroup
         ("buckets", c_address * WINDOW_BUCKETS),
         # Every core writes to the rest, so it lies far from what they all read.
         ("started", c_uint64),
@@ -262,6 +266,12 @@ class Worker(Structure):
         ("request", c_uint32),  # that faulted
         ("detail", c_uint64),  # the lanes of a fault, the text of a refusal or the id of a trap
         ("sites", Site * SITES),
+        ("spans", c_address * SITES),  # the latest that each site announced to observers
+        ("clock_offset", c_uint64),  # the clock, less what the running wave has retired
+        ("slot", c_uint64),
+        ("wave_notes", c_address),
+        ("group_notes", c_address),
+        ("launch_notes", c_address * MOST_OBSERVERS),
         ("touched", c_uint32),  # the fault is no fault, but watched memory
         ("passing", c_uint32),  # let the instruction through this time
         ("touch_pc", c_uint64),

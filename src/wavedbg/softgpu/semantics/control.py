@@ -111,6 +111,7 @@ def forget_code(wave: Wave) -> None:
 
 
 def _signal(wave: Wave) -> None:
+    wave.tell("signal")
     View(Group, wave.header.group).arrived += 1
     complete_if_due(wave.worker.machine, wave.header.group)
 
@@ -130,6 +131,7 @@ def _wait(wave: Wave, on_arrival: Callable[[Wave], None]) -> None:
         give(U32(Status.BLOCKED))
     give_if(header.barrier_done == 0, U32(Status.BLOCKED))
     header.at_barrier = header.barrier_done = 0
+    wave.tell("release")
 
 
 @instruction("s_barrier", flow=Flow.WAIT)

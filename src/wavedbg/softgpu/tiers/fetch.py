@@ -8,6 +8,7 @@ from wavedbg import isa
 from wavedbg.softgpu.runtime.state import Record
 from wavedbg.softgpu.tiers import handlers, subsets
 from wavedbg.softgpu.tiers.forms import Lowered, lower
+from wavedbg.softgpu.vocabulary.audience import Audience
 from wavedbg.softgpu.vocabulary.meaning import Flow, UnsupportedError
 
 LONGEST_INSTRUCTION = 20
@@ -54,10 +55,10 @@ def fetch(code: bytes, rules: Rules) -> Fetched:
 
 
 @functools.lru_cache(maxsize=2**16)
-def record(code: bytes, rules: Rules) -> Record:
+def record(code: bytes, rules: Rules, audience: Audience | None = None) -> Record:
     """The same, with its handler compiled."""
     instruction, lowered = fetch(code, rules)
-    handler = handlers.handler(lowered.forms, rules.arch, rules.wave_size)
+    handler = handlers.handler(lowered.forms, rules.arch, rules.wave_size, audience)
     return Record(handler, instruction.size, lowered.parameters)
 
 

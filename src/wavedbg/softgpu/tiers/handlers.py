@@ -1,5 +1,6 @@
 """The first tier: one native routine for each form of instruction."""
 
+import ctypes
 import functools
 from collections.abc import Callable
 
@@ -10,15 +11,18 @@ from wavedbg.jit.function import Function
 from wavedbg.softgpu.runtime.state import Record, Status
 from wavedbg.softgpu.tiers.forms import Form
 from wavedbg.softgpu.tiers.issue import issue
+from wavedbg.softgpu.vocabulary.audience import Audience
 from wavedbg.softgpu.vocabulary.float_mode import branch_for_exact
 from wavedbg.softgpu.vocabulary.wave import Wave
 
 
 @functools.cache
-def handler(forms: tuple[Form, ...], arch: Arch, wave_size: int) -> int:
+def handler(
+    forms: tuple[Form, ...], arch: Arch, wave_size: int, audience: Audience | None = None
+) -> int:
     """The address of a function of a worker, a wave and a record, which returns a Status."""
-    key = f"handler {arch} {wave_size} {forms}"
-    return native.obtain(key, lambda: _trace(forms, arch, wave_size))
+    key = f"handler {arch} {wave_size} {forms} {audience}"
+    return native.obtain(key, lambda: _trace(forms, arch, wave_size, audience))
 
 
 @functools.cache
@@ -27,11 +31,16 @@ def vet(forms: tuple[Form, ...], arch: Arch, wave_size: int) -> None:
     _trace(forms, arch, wave_size)
 
 
-def _trace(forms: tuple[Form, ...], arch: Arch, wave_size: int) -> Function:
+def _trace(
+    forms: tuple[Form, ...], arch: Arch, wave_size: int, audience: Audience | None = None
+) -> Function:
     function = Function()
     with function.tracing():
         wave = _HandlerWave(arch, wave_size, worker=parameter(U64), header=parameter(U64))
-        wave.run(forms, View(Record, parameter(U64)))
+        record = View(Record, parameter(U64))
+        if audience:
+            wave.audience, wave.facts = audience, record.address + ctypes.sizeof(Record)
+        wave.run(forms, record)
     return function
 
 

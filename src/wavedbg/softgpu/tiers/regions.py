@@ -7,7 +7,8 @@ So the state that anyone else can see is always precise, and the code here has f
 """
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from ctypes import Structure
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 
@@ -15,10 +16,12 @@ from wavedbg.isa import Arch
 from wavedbg.jit import U32, U64, UNIFORM, Bool, V, View, give, when
 from wavedbg.jit.control import parameter
 from wavedbg.jit.function import Function, current
-from wavedbg.jit.memory import Constants
+from wavedbg.jit.memory import Constants, embedded
 from wavedbg.softgpu.runtime.state import MODE, WINDOW_BYTES, Status, WaveHeader
 from wavedbg.softgpu.tiers.forms import Lowered
 from wavedbg.softgpu.tiers.issue import issue
+from wavedbg.softgpu.tiers.observed import HotWave
+from wavedbg.softgpu.vocabulary.audience import Audience
 from wavedbg.softgpu.vocabulary.float_mode import branch_for_exact
 from wavedbg.softgpu.vocabulary.meaning import Flow
 from wavedbg.softgpu.vocabulary.wave import Wave
@@ -33,6 +36,8 @@ class Plan:
     entries: Collection[int]  # the starts of its blocks
     breakpoints: Collection[int]  # entries that only the scheduler may lead a wave to
     careful: bool  # deal with NaNs in place, for code that meets them often
+    audience: Audience | None = None
+    facts: Mapping[int, Structure] = field(default_factory=dict)  # for the audience, by address
 
 
 def trace_region(plan: Plan) -> Function:
@@ -74,6 +79,8 @@ class _Block(Wave):
         self._doubts: list[Bool] = []
         self._uncounted = 0
         self._had_effect = False
+        self.audience = plan.audience
+        self._views = HotWave.each_of(plan.audience, self) if plan.audience else []
 
     def trace(self, address: int) -> None:
         plan = self._region.plan
@@ -81,7 +88,7 @@ class _Block(Wave):
         while True:
             lowered, size = plan.instructions[address]
             self.pc, self.next_pc = U64(address), U64(address + size)
-            self._run(lowered)
+            self._run(lowered, plan.facts.get(address))
             following = address + size
             ends = lowered.flow in (Flow.BRANCH, Flow.JUMP) or self.status is not Status.OK
             if ends or following in plan.entries or following not in plan.instructions:
@@ -102,6 +109,12 @@ class _Block(Wave):
         self._commit(self.pc)
         self._had_effect = True
 
+    def audience_for(self, event: str) -> Audience | None:
+        if self.audience and self._registers.in_branch:
+            self.stop_if(Bool(True), Status.REDO)
+            return None
+        return super().audience_for(event)
+
     def rarely(self, usual: V, condition: Bool, exact: Callable[[], V]) -> V:
         if self._registers.in_branch or self._region.plan.careful:
             return branch_for_exact(usual, condition, exact)
@@ -111,7 +124,12 @@ class _Block(Wave):
     def unusually(self, condition: Bool, action: Callable[[], None]) -> None:
         self._doubts.append(condition & self.active)
 
-    def _run(self, lowered: Lowered) -> None:
+    def _run(self, lowered: Lowered, facts: Structure | None) -> None:
+        if facts is not None:
+            self.facts, self.accesses = embedded(bytes(facts)), 0
+            for view in self._views:
+                view.turn_to(facts)
+                view.observer.before()
         self._had_effect = False
         for form, parameters in zip(lowered.forms, lowered.parameters, strict=True):
             issue(self, form, Constants(parameters))
@@ -119,6 +137,9 @@ class _Block(Wave):
             self._settle_doubts()  # a write to a computed register goes straight to memory
         self._land_writes()
         self._uncounted += 1
+        self.pc = self.next_pc
+        for view in self._views:
+            view.observer.after()
 
     def _settle_doubts(self) -> None:
         if self._doubts:
@@ -131,6 +152,8 @@ class _Block(Wave):
     def _commit(self, pc: U64 | None) -> None:
         self._settle_doubts()
         self._registers.flush()
+        for view in self._views:
+            view.cells.flush()
         if self._uncounted:
             self.header.retired += self._uncounted
             self._uncounted = 0

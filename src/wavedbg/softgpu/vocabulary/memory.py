@@ -23,6 +23,7 @@ from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.softgpu.runtime import transfer
 from wavedbg.softgpu.runtime.addressing import Request, Use, locate
 from wavedbg.softgpu.runtime.state import SITES, Spaces, Status, Worker
+from wavedbg.softgpu.vocabulary.announcements import announce
 from wavedbg.softgpu.vocabulary.operands import Dwords
 from wavedbg.softgpu.vocabulary.registers import ALL_LANES
 from wavedbg.softgpu.vocabulary.wave import Wave
@@ -54,6 +55,7 @@ class Address:
 
 def load(wave: Wave, address: Address, size: int) -> Dwords:
     """Up to 16 bytes for each lane, extended with zeros to whole dwords."""
+    _announce(wave, address, size, Use.READ)
     _move(wave, address, size, Use.READ)
     return _take_data(wave, -(-size // 4))
 
@@ -61,6 +63,7 @@ def load(wave: Wave, address: Address, size: int) -> Dwords:
 def store(wave: Wave, address: Address, size: int, data: Sequence[U32]) -> None:
     wave.effect()
     _put_data(wave, data)
+    _announce(wave, address, size, Use.WRITE)
     _move(wave, address, size, Use.WRITE)
 
 
@@ -91,12 +94,15 @@ def atomic(
     transfer.combine(
         wave.worker.address, lanes, mode, size=size, shared=shared, operation=operation
     )
+    _announce(wave, address, size, Use.ATOMIC)
     return _take_data(wave, size // 4)
 
 
 def load_scalars(wave: Wave, address: U64, size: int, present: U64 | None = None) -> Dwords:
     """Consecutive dwords. If only so many are `present`, the rest read as zero."""
     worker, _, site = _context(wave)
+    whole = Bool(True) if present is None else present * 4 >= size
+    _announce(wave, Address(Spaces.GLOBAL, address, U64(0), whole), size, Use.READ, scalar=True)
     if present is None:
         legal = transfer.read_scalars(worker, site, address, size=size)
     else:
@@ -126,6 +132,17 @@ def _move(wave: Wave, address: Address, size: int, use: Use) -> None:
         *_context(wave), request, lanes, address.base, low, high, size=size, use=use
     )
     wave.stop_if(~legal, Status.MEMORY_FAULT)
+
+
+def _announce(wave: Wave, address: Address, size: int, use: Use, *, scalar: bool = False) -> None:
+    if (audience := wave.audience_for("access")) is None:
+        return
+    low, high = (half.spread(UNIFORM if scalar else wave.size) for half in address.offset.halves)
+    lanes = U64(address.lanes) if scalar else _lanes(wave, address)
+    context = wave.worker.address, wave.header.address, wave.facts, U32(wave.accesses)
+    place = U32(address.spaces), lanes, address.base, low, high
+    announce(*context, *place, audience=audience, size=size, use=use)
+    wave.accesses += 1
 
 
 def _context(wave: Wave) -> tuple[U64, U64, U64]:

@@ -8,6 +8,7 @@ from wavedbg.isa import Arch, Scalar
 from wavedbg.jit import U32, U64, UNIFORM, Bool, Integer, N, V, View, lanes_of
 from wavedbg.jit.memory import string
 from wavedbg.softgpu.runtime.state import MODE, SCC, Machine, Status, WaveHeader, Worker
+from wavedbg.softgpu.vocabulary.audience import Audience
 from wavedbg.softgpu.vocabulary.float_mode import FloatMode
 from wavedbg.softgpu.vocabulary.registers import ALL_LANES, RegisterFile
 
@@ -20,6 +21,8 @@ class Wave(ABC):
 
     pc: U64
     next_pc: U64
+    audience: Audience | None = None
+    facts: U64  # the address of the instruction's, for the audience
 
     def __init__(
         self, arch: Arch, size: int, worker: U64, header: U64, known_mode: int | None = None
@@ -31,6 +34,7 @@ class Wave(ABC):
         known = {} if known_mode is None else {MODE: U32(known_mode)}
         self._registers = RegisterFile(self.header, size, known)
         self._writes: list[Callable[[], None]] = []
+        self.accesses = 0  # that the instruction has announced
         self.destination: tuple[U64, Bool] | None = None  # where it jumps to, and whether
         self.status = Status.OK  # what the scheduler is told when the instruction has retired
 
@@ -60,6 +64,18 @@ class Wave(ABC):
     def require(self, condition: Bool, reason: str) -> None:
         """Refuse to go on with values that we do not support."""
         self.stop_if(~condition, Status.REFUSED, string(reason))
+
+    def audience_for(self, event: str) -> Audience | None:
+        """If anyone listens for an event, get ready to tell them."""
+        if self.audience is None or not self.audience.listening(event):
+            return None
+        self.effect()
+        return self.audience
+
+    def tell(self, event: str) -> None:
+        """Of an event that has no arguments, and follows an effect."""
+        if self.audience is not None:
+            self.audience.tell(event, self.worker.address, self.header.address, self.facts)
 
     def jump(self, target: U64, condition: Bool = ALL_LANES) -> None:
         self.destination = target, condition
