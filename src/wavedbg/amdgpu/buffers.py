@@ -48,7 +48,7 @@ class Buffer:
             pointer = drm.create(f"map {size:,} bytes for the CPU", "bo_cpu_map", self.handle)
             undo.callback(drm.release, "bo_cpu_unmap", self.handle)
             memory = (ctypes.c_uint8 * size).from_address(pointer.value or 0)
-            self.data: NDArray[np.uint8] = np.frombuffer(memory, np.uint8)
+            self.data: NDArray[np.uint8] = np.ctypeslib.as_array(memory)
             self._undo = undo.pop_all()
 
     @property

@@ -29,7 +29,7 @@ class Cleanup:
         """Kill our waves, and those that start in their place. False if some outlast us."""
         deadline = time.monotonic() + _PATIENCE
         pause = 0
-        while self.kill and self._is_busy(system, pause):
+        while self.kill and self.is_busy(system, pause):
             if time.monotonic() > deadline:
                 return False
             file.write(*self.kill)
@@ -51,7 +51,7 @@ class Cleanup:
                 steps.callback(file.write, *write)
             return self.drain(system, file)
 
-    def _is_busy(self, system: System, nanoseconds: int) -> bool:
+    def is_busy(self, system: System, nanoseconds: int = 0) -> bool:
         until = time.monotonic_ns() + nanoseconds if nanoseconds else 0
         request = struct.pack("<IIQ", self.witness, 0, until)
         return any(system.ioctl(self.drm, uapi.Ioctl.GEM_WAIT_IDLE, request)[:4])

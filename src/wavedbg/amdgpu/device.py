@@ -75,9 +75,12 @@ class Device:
     @property
     def arch(self) -> Arch:
         if self.core_version not in CHIPS:
-            version = ".".join(map(str, self.core_version))
-            raise CardError(f"{self.node} has graphics core {version}, which is not supported")
+            raise CardError(f"{self.node} has the unsupported graphics core {self.core_name}")
         return CHIPS[self.core_version]
+
+    @property
+    def core_name(self) -> str:
+        return ".".join(map(str, self.core_version))
 
     @property
     def shader_engines(self) -> int:
@@ -195,6 +198,16 @@ class Device:
     def _free_buffers(self) -> None:
         while self._buffers:
             self._buffers.pop().free()
+
+
+def segment_bases(device: Device) -> list[int]:
+    """Where the graphics core's register segments start, in dwords."""
+    path = f"{device.sysfs}/ip_discovery/die/0/11/0/base_addr"
+    try:
+        first, second, *_ = (int(line, 16) for line in (device.system.text(path) or "").split())
+    except (OSError, ValueError):
+        raise CardError(f"{path} does not say where the card's registers are") from None
+    return [first, second]
 
 
 def _name(node: str | int) -> str:

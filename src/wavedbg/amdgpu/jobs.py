@@ -2,6 +2,7 @@
 
 import errno
 import struct
+from dataclasses import replace
 
 from wavedbg.amdgpu import pm4, registers
 from wavedbg.amdgpu.buffers import Buffer
@@ -40,9 +41,14 @@ class Job:
         return ended
 
 
-def launch(device: Device, dispatch: Dispatch) -> Job:
-    """Submit a dispatch whose memory is in place. It may use every buffer allocated so far."""
+def launch(device: Device, dispatch: Dispatch, *, traps: bool = True) -> Job:
+    """Submit a dispatch whose memory is in place. It may use every buffer allocated so far.
+
+    `traps` says that a trap handler is installed.
+    """
     pm4.check(dispatch)
+    if traps and (present := registers.COMPUTE_PGM_RSRC2__TRAP_PRESENT.get(dispatch.arch)):
+        dispatch = replace(dispatch, rsrc2=dispatch.rsrc2 | present(1))
     scratch, buffers = pm4.Scratch(), []
     if dispatch.scratch_size or registers.COMPUTE_PGM_RSRC2__SCRATCH_EN.of(dispatch.rsrc2):
         waves, wave_bytes = _scratch_shape(device, dispatch)

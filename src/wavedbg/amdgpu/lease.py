@@ -10,7 +10,7 @@ from typing import Self
 from wavedbg.amdgpu import pm4, registers
 from wavedbg.amdgpu.cleanup import Cleanup
 from wavedbg.amdgpu.debugfs import RegisterFile, Write
-from wavedbg.amdgpu.device import Device
+from wavedbg.amdgpu.device import Device, segment_bases
 from wavedbg.amdgpu.guardian import Guardian
 from wavedbg.amdgpu.registers import Register
 from wavedbg.amdgpu.system import CardError
@@ -20,7 +20,7 @@ WATCH_GRANULE = 128
 LARGEST_WATCH = 1 << 30
 
 _WATCH_SLOTS, _WATCH_STRIDE = 4, 3
-_SET_HALT, _KILL = 1, 3
+_SET_HALT, _KILL, _TRAP = 1, 3, 5
 _BROADCAST = 1
 _TRAP_REGISTERS = (
     Register.SQ_SHADER_TMA_LO,
@@ -43,23 +43,13 @@ class HardwareWatch:
 
     address: int
     size: int
-    mode: WatchMode
+    mode: WatchMode = WatchMode.ALL
 
     @classmethod
-    def covering(cls, address: int, size: int, mode: WatchMode) -> Self | None:
+    def covering(cls, address: int, size: int, mode: WatchMode = WatchMode.ALL) -> Self | None:
         """The smallest that covers some bytes, if any does."""
         block = max(1 << (address ^ address + size - 1).bit_length(), WATCH_GRANULE)
         return cls(address & -block, block, mode) if block <= LARGEST_WATCH else None
-
-
-def segment_bases(device: Device) -> list[int]:
-    """Where the graphics core's register segments start, in dwords."""
-    path = f"{device.sysfs}/ip_discovery/die/0/11/0/base_addr"
-    try:
-        first, second, *_ = (int(line, 16) for line in (device.system.text(path) or "").split())
-    except (OSError, ValueError):
-        raise CardError(f"{path} does not say where the card's registers are") from None
-    return [first, second]
 
 
 class Lease:
@@ -130,6 +120,10 @@ class Lease:
     def resume(self) -> None:
         self._write(self._command(_SET_HALT, data=0))
 
+    def trap(self) -> None:
+        """Send the resident waves to the handler."""
+        self._write(self._command(_TRAP))
+
     def kill(self) -> None:
         """End the resident waves. Workgroups that were waiting then start."""
         self._write(self._command(_KILL))
@@ -139,6 +133,12 @@ class Lease:
         with _reaching_debugfs():
             if not self._cleanup.drain(self.device.system, self._registers):
                 raise CardError("the card's waves could not be killed")
+
+    @property
+    def is_running(self) -> bool:
+        """Whether a job of ours has been submitted and has not ended."""
+        with _reaching_debugfs():
+            return not self._closed and self._cleanup.is_busy(self.device.system)
 
     @property
     def watch_slots(self) -> list[int]:
@@ -210,9 +210,7 @@ class Lease:
         return Write(self._offset(Register.SQ_CMD), value)
 
     def _open(self, undo: ExitStack, name: str) -> int:
-        descriptor = self.device.system.open(f"{self.device.debugfs}/amdgpu_{name}")
-        undo.callback(self.device.system.close, descriptor)
-        return descriptor
+        return undo.enter_context(self.device.system.opened(f"{self.device.debugfs}/amdgpu_{name}"))
 
     def _lock(self, descriptor: int) -> None:
         """All who reserve a VMID may be given the same one, so debuggers take turns."""

@@ -7,8 +7,8 @@ from ctypes import POINTER, Structure, byref, c_uint32, c_uint64, c_void_p
 from wavedbg.amdgpu.system import LIBDRM, CardError, System
 
 MISSING = (
-    f"{LIBDRM} is not installed; it comes with the package libdrm-amdgpu1 on Debian and Ubuntu,"
-    " and libdrm elsewhere"
+    f"{LIBDRM} is not installed; install the package libdrm-amdgpu1 on Debian and Ubuntu,"
+    " or libdrm elsewhere"
 )
 HANDLE_TYPE_KMS = 1
 

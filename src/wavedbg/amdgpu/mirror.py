@@ -61,24 +61,22 @@ class Mirror:
     def read(self, address: int, size: int) -> bytes:
         return b"".join(
             _within(buffer, start, end).tobytes()
-            for _, buffer, start, end in self._pieces(address, size)
+            for buffer, start, end in self._pieces(address, size)
         )
 
     def write(self, address: int, data: bytes) -> None:
-        pieces = list(self._pieces(address, len(data)))
-        if not all(mapping.data.flags.writeable for mapping, *_ in pieces):
-            raise InputError(f"memory at {address:#x} belongs to a read-only array")
-        for _, buffer, start, end in pieces:
+        """All or nothing, and whether or not a kernel could write there."""
+        for buffer, start, end in list(self._pieces(address, len(data))):
             buffer.write(start - buffer.address, data[start - address : end - address])
 
-    def _pieces(self, address: int, size: int) -> Iterator[tuple[Mapping, Buffer, int, int]]:
+    def _pieces(self, address: int, size: int) -> Iterator[tuple[Buffer, int, int]]:
         end = address + size
         while address < end:
             index = bisect.bisect_right(self._copies, address, key=lambda c: c[0].address) - 1
             if index < 0 or address >= self._copies[index][0].end:
                 raise InputError(f"cannot access memory at {address:#x}")
             mapping, buffer = self._copies[index]
-            yield mapping, buffer, address, min(end, mapping.end)
+            yield buffer, address, min(end, mapping.end)
             address = mapping.end
 
 

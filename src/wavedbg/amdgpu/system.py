@@ -4,7 +4,8 @@ import ctypes
 import errno
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from wavedbg.errors import InputError
@@ -33,6 +34,14 @@ class System:
 
     def open(self, path: str, flags: int = os.O_RDWR) -> int:
         return self._call("open", os.fsencode(path), flags | os.O_CLOEXEC)
+
+    @contextmanager
+    def opened(self, path: str, flags: int = os.O_RDWR) -> Iterator[int]:
+        descriptor = self.open(path, flags)
+        try:
+            yield descriptor
+        finally:
+            self.close(descriptor)
 
     def duplicate(self, descriptor: int) -> int:
         return os.dup(descriptor)
@@ -64,13 +73,10 @@ class System:
     def text(self, path: str) -> str | None:
         """What a sysfs file says, or None if this kernel has no such file."""
         try:
-            descriptor = self.open(path, os.O_RDONLY)
+            with self.opened(path, os.O_RDONLY) as descriptor:
+                return self.read(descriptor, _PAGE, 0).decode(errors="replace").strip()
         except FileNotFoundError:
             return None
-        try:
-            return self.read(descriptor, _PAGE, 0).decode(errors="replace").strip()
-        finally:
-            self.close(descriptor)
 
     @functools.cached_property
     def _libc(self) -> ctypes.CDLL:

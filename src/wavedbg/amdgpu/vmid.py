@@ -60,7 +60,7 @@ def _ask(device: Device) -> int:
         lds_size=0,
         scratch_size=0,
     )
-    job = launch(device, dispatch)
+    job = launch(device, dispatch, traps=False)
     if not any(job.wait(1) for _ in range(_PATIENCE)):
         raise CardError(f"the card did not run a five-instruction job in {_PATIENCE} seconds")
     identity = answer.data[:4].tobytes()

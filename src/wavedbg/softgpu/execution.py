@@ -39,6 +39,8 @@ class SoftGpu:
 class SoftExecution:
     """Either deterministic, on the calling thread and recorded, or on every core."""
 
+    page_tables = None
+
     def __init__(
         self,
         dispatch: Dispatch,

@@ -17,6 +17,7 @@ from wavedbg.target.events import (
     WaveEvent,
     WaveFault,
 )
+from wavedbg.target.paging import PageTables
 from wavedbg.target.probes import Places, Probe, Watch
 from wavedbg.target.protocol import (
     Edit,
@@ -47,6 +48,7 @@ __all__ = [
     "Interrupted",
     "MemoryEdit",
     "MemoryFault",
+    "PageTables",
     "Places",
     "Probe",
     "Progress",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from wavedbg.isa import Arch, Instruction, Scalar
 from wavedbg.program.dispatch import Dim3, Dispatch, Mapping
 from wavedbg.target.events import Event, Touch
+from wavedbg.target.paging import PageTables
 from wavedbg.target.probes import Places, Watch
 from wavedbg.target.spaces import Space
 
@@ -155,6 +156,9 @@ class Execution(Protocol):
 
     @property
     def history(self) -> History | None: ...
+
+    @property
+    def page_tables(self) -> PageTables | None: ...
 
     def resume(self) -> Event:
         """Run until something happens. Ctrl-C gives `Interrupted`, as `interrupt` does.
