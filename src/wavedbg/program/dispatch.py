@@ -15,7 +15,16 @@ Dim3 = tuple[int, int, int]
 SHARED_APERTURE = 0x2000_0000 << 32
 PRIVATE_APERTURE = 0x1000_0000 << 32
 
+# A global address has 48 bits. Drivers write those of the upper half with the sign extended, too.
+UPPER_HALF = 1 << 47
+SIGN_EXTENSION = 0xFFFF << 48
+
 _GROUP_ID_ENABLES = (7, 8, 9)  # bits of RSRC2
+
+
+def folded(address: int) -> int:
+    """An address as mappings and extents give it: without the extension of its sign."""
+    return address - SIGN_EXTENSION if address >= SIGN_EXTENSION + UPPER_HALF else address
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Dispatch:
     group_size: Dim3
     lds_size: int  # bytes per workgroup, static and dynamic
     scratch_size: int  # bytes per lane
+    first_group: Dim3 = (0, 0, 0)  # the id that `groups` count from
 
     @property
     def group_count(self) -> int:

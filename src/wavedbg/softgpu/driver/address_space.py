@@ -8,28 +8,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg.errors import InputError
-from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE, Dispatch, Mapping
+from wavedbg.program.dispatch import (
+    PRIVATE_APERTURE,
+    SHARED_APERTURE,
+    UPPER_HALF,
+    Dispatch,
+    Mapping,
+    folded,
+)
 from wavedbg.softgpu.runtime.state import Spaces, Span
 
 # Where code is mapped for only the end of a range, the start reads as this undecodable byte.
 _NOT_CODE = 0xFF
 
 
-class AddressSpace:
-    def __init__(self, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
+class GlobalMemory:
+    def __init__(self, mappings: Sequence[Mapping]) -> None:
         self.mappings = sorted((m for m in mappings if m.data.size), key=lambda m: m.address)
         _check(self.mappings)
-        # A compiler may widen an aligned load of three elements to four, so LDS reads get slack.
-        readable_lds = -(-dispatch.lds_size // 16) * 16
-        spans = [
-            Span(),
-            *map(_span, self.mappings),
-            Span(SHARED_APERTURE, readable_lds, 0, dispatch.lds_size, 0, Spaces.LDS),
-            Span(
-                PRIVATE_APERTURE, dispatch.scratch_size, 0, dispatch.scratch_size, 0, Spaces.SCRATCH
-            ),
-        ]
-        self.spans = (Span * len(spans))(*sorted(spans, key=lambda span: span.start))
+
+    def fold(self, address: int) -> int:
+        """With no memory in the upper half, an address there is better left as it was written."""
+        return folded(address) if self.mappings and self.mappings[-1].end > UPPER_HALF else address
 
     def read(self, address: int, size: int) -> bytes:
         return b"".join(piece.tobytes() for piece in self._pieces(address, size))
@@ -59,6 +59,7 @@ class AddressSpace:
         return bytes(code)
 
     def _pieces(self, address: int, size: int) -> Iterator[NDArray[np.uint8]]:
+        address = self.fold(address)
         end = address + size
         while address < end:
             index = self._index(address)
@@ -70,6 +71,22 @@ class AddressSpace:
 
     def _index(self, address: int) -> int:
         return bisect.bisect_right(self.mappings, address, key=lambda m: m.address) - 1
+
+
+class AddressSpace(GlobalMemory):
+    def __init__(self, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
+        super().__init__(mappings)
+        # A compiler may widen an aligned load of three elements to four, so LDS reads get slack.
+        readable_lds = -(-dispatch.lds_size // 16) * 16
+        spans = [
+            Span(),
+            *map(_span, self.mappings),
+            Span(SHARED_APERTURE, readable_lds, 0, dispatch.lds_size, 0, Spaces.LDS),
+            Span(
+                PRIVATE_APERTURE, dispatch.scratch_size, 0, dispatch.scratch_size, 0, Spaces.SCRATCH
+            ),
+        ]
+        self.spans = (Span * len(spans))(*sorted(spans, key=lambda span: span.start))
 
 
 def _span(mapping: Mapping) -> Span:

@@ -77,10 +77,12 @@ class Code:
 
     def drop_if_changed(self) -> None:
         with self._lock:
-            if any(window.code != self._read(start) for start, window in self._windows.items()):
+            changed = [w for start, w in self._windows.items() if w.code != self._read(start)]
+            if changed:
+                self._dropped += (self._windows.pop(window.start) for window in changed)
                 self._machine.buckets[:] = [0] * WINDOW_BUCKETS
-                self._dropped += self._windows.values()
-                self._windows.clear()
+                for window in self._windows.values():
+                    self._link(window)
 
     def close(self) -> None:
         for window in self._windows.values():
@@ -112,10 +114,13 @@ class Code:
             window.set_breakpoints(self._breakpoints)
             window.set_stops(self._stops)
             window.recall_region(mode)
-            bucket = start // WINDOW_BYTES % WINDOW_BUCKETS
-            window.table.next = self._machine.buckets[bucket]
-            self._machine.buckets[bucket] = ctypes.addressof(window.table)
+            self._link(window)
         return self._windows[start]
+
+    def _link(self, window: CodeWindow) -> None:
+        bucket = window.start // WINDOW_BYTES % WINDOW_BUCKETS
+        window.table.next = self._machine.buckets[bucket]
+        self._machine.buckets[bucket] = ctypes.addressof(window.table)
 
     def _read(self, start: int) -> bytes:
         return self._memory.code_at(start, WINDOW_BYTES + LONGEST_INSTRUCTION)

@@ -126,7 +126,8 @@ class Resident:
         low, high = header.scalars[Scalar.EXEC_LO : Scalar.EXEC_HI + 1]
         mask = (high << 32 | low) % 2**self._dispatch.wave_size
         state = WaveState.AT_BARRIER if self.is_waiting else WaveState.READY
-        return Wave(self.id, (x, y, z), header.index, state, header.pc, mask)
+        left, top, front = self._dispatch.first_group
+        return Wave(self.id, (left + x, top + y, front + z), header.index, state, header.pc, mask)
 
     def registers(self) -> Registers:
         scalars = np.array(self.header.scalars[:OPERAND_CODES], np.uint32)

@@ -19,14 +19,14 @@ _GROUP_INFO_ENABLE = 10  # a bit of RSRC2
 
 @functools.lru_cache(maxsize=64)
 def wave_templates(dispatch: Dispatch) -> NDArray[np.uint8]:
-    """For each wave of a workgroup, its header and v0, lacking only the workgroup's id."""
+    """For each wave of a workgroup, its header and v0, with the id of the first workgroup."""
     if _field(dispatch.rsrc2, 24, 7):
         raise InputError("the kernel enables traps on arithmetic exceptions, which we do not raise")
     size, count = dispatch.wave_size, dispatch.waves_per_group
     templates = np.zeros((count, VGPR_OFFSET + 4 * size), np.uint8)
     templates[:, VGPR_OFFSET:] = _work_item_ids(dispatch).reshape(count, size).view(np.uint8)
     for index, template in enumerate(templates):
-        template[: ctypes.sizeof(WaveHeader)] = list(bytes(_header(dispatch, index)))
+        template[: ctypes.sizeof(WaveHeader)] = np.frombuffer(_header(dispatch, index), np.uint8)
     return templates
 
 
@@ -39,6 +39,9 @@ def _header(dispatch: Dispatch, index: int) -> WaveHeader:
     scalars[MODE] = _mode(dispatch)
     if dispatch.arch is Arch.GFX1201:
         scalars[_TTMP8] = index << 25 | 1 << 30  # and "the y and z ids are valid"
+    for place, first in zip(dispatch.group_id_places, dispatch.first_group, strict=True):
+        if place is not None:
+            scalars[place[0]] += first << place[1]
     if _field(dispatch.rsrc2, _GROUP_INFO_ENABLE, 1):
         info = (index == 0) << 31 | index << 20 | dispatch.waves_per_group
         scalars[dispatch.system_sgpr(_GROUP_INFO_ENABLE)] = info

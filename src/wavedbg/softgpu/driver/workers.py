@@ -88,7 +88,8 @@ class Driver:
         worker = self.worker
         request = Request.unpack(worker.request)
         lanes = [lane for lane in range(MAX_LANES) if worker.detail >> lane & 1]
-        places = {lane: _classify(worker.addresses[lane], request.spaces) for lane in lanes}
+        found = {lane: self.memory.fold(worker.addresses[lane]) for lane in lanes}
+        places = {lane: _classify(address, request.spaces) for lane, address in found.items()}
         space, first = places[lanes[0]]
         addresses: dict[int | None, int] = {
             None if request.scalar else lane: address

@@ -44,7 +44,7 @@ class Pages:
 
     def open_for_guest(self, addresses: Collection[int], size: int) -> bool:
         """Let stores to these addresses through, if that is all they lack."""
-        opened = False
+        opened, addresses = False, [self._memory.fold(address) for address in addresses]
         for span in self._writable:
             first, last = span.start, span.start + span.readable - size
             if inside := [address - first for address in addresses if first <= address <= last]:

@@ -26,6 +26,7 @@ from wavedbg.jit import (
     when,
 )
 from wavedbg.jit.memory import load
+from wavedbg.program.dispatch import SIGN_EXTENSION, UPPER_HALF
 from wavedbg.softgpu.runtime.state import (
     MOST_TOUCHES,
     Group,
@@ -78,6 +79,11 @@ def _is_probe(request: U32) -> Bool:
     return request.bit(25)
 
 
+def extension(address: U64) -> U64:
+    """The bits above the 48 that count, if they only extend the sign; or else none."""
+    return U64(SIGN_EXTENSION).where(address >= SIGN_EXTENSION + UPPER_HALF, 0)
+
+
 def covers(site: View, request: U32, address: U64) -> Bool:
     inside: Bool = (site.request == request) & (address - site.start < U64(site.room))
     return inside
@@ -114,15 +120,17 @@ def find_span(machine_address: U64, address: U64) -> U64:
 @routine
 def aim(machine: U64, site_address: U64, request: U32, address: U64) -> None:
     """Point a site at what surrounds an address. It covers the address if the request is legal."""
-    site, span = View(Site, site_address), View(Span, find_span(machine, address))
+    site = View(Site, site_address)
+    span = View(Span, find_span(machine, address - extension(address)))
+    start = span.start + extension(address)
     size = U64(_size(request))
     reads = _use(request) == Use.READ
     first = span.writable_from.where(~reads, 0)
     end = span.readable.where(reads, span.writable_to).where(span.space & request != 0, first)
-    offset = (address - span.start).min(end)
+    offset = (address - start).min(end)
     skipped = (offset - REACH).where(offset > first + REACH, first)
     length = (end - skipped).min(2 * REACH)
-    site.start = span.start + skipped
+    site.start = start + skipped
     site.host = span.host + skipped
     site.room = (length - size + 1).where(length >= size, 0)
     site.request = request
@@ -190,7 +198,9 @@ def check_watches(
     worker = View(Worker, worker_address)
     site, machine = View(Site, site_address), View(Machine, worker.machine)
     size, use = U64(_size(request)), _use(request)
-    first, end = Variable(site.start), Variable(site.start + U64(site.room))
+    extended = extension(address)
+    address, start = address - extended, site.start - extended
+    first, end = Variable(start), Variable(start + U64(site.room))
     touched = Variable(Bool(False))
     with each_watcher(machine) as watcher, when(watcher.uses.bit(use) & (watcher.applies != 0)):
         lowest = watcher.start.max(size - 1) - (size - 1)  # of the addresses that overlap it
@@ -199,8 +209,9 @@ def check_watches(
         with when((address >= lowest) & (address < watcher.end) & watcher.lanes.bit(lane)):
             touched.value = Bool(True)
             watcher.hit_lanes |= U64(worker.passing) << lane
-    site.host += first.value - site.start
-    site.start, site.room = first.value, (end.value - first.value).where(end.value > first.value, 0)
+    site.host += first.value - start
+    site.start = first.value + extended
+    site.room = (end.value - first.value).where(end.value > first.value, 0)
 
     give_if(~touched.value, Bool(False))
     with when(worker.passing == 0):

@@ -33,6 +33,7 @@ from wavedbg.jit.memory import clear, compare_exchange, copy, fetch_add
 from wavedbg.softgpu.runtime.barriers import is_runnable, wave_at
 from wavedbg.softgpu.runtime.interpreter import run_wave
 from wavedbg.softgpu.runtime.state import (
+    ATTENTION,
     NEVER,
     NO_LIMIT,
     VGPR_OFFSET,
@@ -52,6 +53,20 @@ def entry_point() -> Callable[[int, int], int]:
     """`_enter`, compiled. It releases the interpreter's lock while it runs."""
     address = native.obtain("scheduler", lambda: trace(_enter, ((U64, UNIFORM),) * 2)[0])
     return ctypes.CFUNCTYPE(ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint64)(address)
+
+
+def fill_places(machine: Machine) -> None:
+    """Start every workgroup that there is room for, as a card would have. No worker may run."""
+    address = native.obtain("fill places", lambda: trace(_fill, ((U64, UNIFORM),))[0])
+    ctypes.CFUNCTYPE(None, ctypes.c_uint64)(address)(ctypes.addressof(machine))
+
+
+def _fill(machine_address: U64) -> None:
+    machine = View(Machine, machine_address)
+    with forever() as filling:
+        filling.leave_if(machine.started >= machine.group_count)
+        filling.leave_if(machine.slots_taken >= machine.capacity)
+        _enqueue(machine, View(Group, _next_group(machine_address, U64(0))))
 
 
 def _enter(worker: U64, wave: U64) -> U32:
@@ -100,6 +115,7 @@ def _give_turns(worker: View, machine: View, group: View) -> None:
         with when(is_runnable(header)):
             worker.wave = header.address
             give_if(group.id >= machine.group_limit, U32(Status.INTERRUPTED))
+            give_if(header.scalars[ATTENTION] != 0, U32(Status.ATTENTION))
             status = run_wave(worker.address, header.address, header.slice_end)
             give_if(status > Status.ENDED, status)
             with when(status == Status.YIELDED, likely=False):
@@ -200,4 +216,4 @@ def _start(machine: View, group: View, number: U64) -> None:
         header.id = number * U64(machine.waves_per_group) + U64(index)
         header.slice_end = _slice(machine, header.id)
         for axis, coordinate in enumerate((x, y, z)):
-            header.scalars[machine.id_registers[axis]] |= U32(coordinate) << machine.id_shifts[axis]
+            header.scalars[machine.id_registers[axis]] += U32(coordinate) << machine.id_shifts[axis]

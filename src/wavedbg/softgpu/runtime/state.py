@@ -13,6 +13,7 @@ SCC = 128
 ZERO = range(129, 145)  # what constants and `null` read
 MODE = 145
 SINK = 146  # and upward: what `null` writes
+ATTENTION = 164  # not zero if Python must see the wave before its turn; `traps` has the rest
 SCALAR_COUNT = 176
 
 VGPR_OFFSET = 832  # from a wave's header, on a cache line
@@ -56,6 +57,8 @@ class Status(IntEnum):
     REFUSED = auto()
     TRAP = auto()
     HALT = auto()
+    END = auto()  # on a card, the wave must trap before it ends
+    ATTENTION = auto()
     DEADLOCK = auto()
 
 
@@ -232,6 +235,8 @@ class Machine(Structure):
         ("watcher_count", c_uint64),
         ("greeter", c_address),  # called at each turn of a wave, if there are observers
         ("notes", c_address),  # theirs, for each resident workgroup
+        ("trap_handler", c_uint64),  # on a card, TBA and TMA as addresses
+        ("trap_memory", c_uint64),
         ("buckets", c_address * WINDOW_BUCKETS),
         # Every core writes to the rest, so it lies far from what they all read.
         ("started", c_uint64),
@@ -263,6 +268,8 @@ class Worker(Structure):
         ("hit_count", c_uint64),
         ("first_hit_clock", c_uint64),
         ("until_sample", c_uint32),
+        ("naps", c_uint32),  # sleeps of waves that only poll, in a trap handler
+        ("stirred", c_uint32),  # whether there was any other sleep
         ("request", c_uint32),  # that faulted
         ("detail", c_uint64),  # the lanes of a fault, the text of a refusal or the id of a trap
         ("sites", Site * SITES),

@@ -34,6 +34,7 @@ from wavedbg.softgpu.runtime.addressing import (
     byte_pointer,
     check_watches,
     covers,
+    extension,
     find_span,
     linear_base,
     locate,
@@ -272,8 +273,8 @@ def _read_scalars_slowly(
     size: U64,
 ) -> Bool:
     worker = View(Worker, worker_address)
-    span = View(Span, find_span(worker.machine, address))
-    offset = address - span.start
+    span = View(Span, find_span(worker.machine, address - extension(address)))
+    offset = address - extension(address) - span.start
     present = (span.readable - offset).where(offset < span.readable, 0).min(size)
     # Compilers read a lone byte or short as the whole dword, which may hang over a buffer's end.
     needed = (size - 3).where(size >= 4, size)

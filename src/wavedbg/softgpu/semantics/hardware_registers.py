@@ -32,13 +32,13 @@ _LDS_BLOCK = 1024
 _SCRATCH_BASE = 0x3_0000 << 32  # no memory is there: scratch has no global address here
 
 
-class _Selection(NamedTuple):
+class Selection(NamedTuple):
     register: int
     position: int
     mask: int  # of the bits in their place
 
     @classmethod
-    def decode(cls, simm16: int) -> "_Selection":
+    def decode(cls, simm16: int) -> "Selection":
         position, size = simm16 >> 6 & 31, (simm16 >> 11) + 1
         return cls(simm16 & 63, position, (2**size - 1 << position) % 2**32)
 
@@ -119,7 +119,7 @@ _READERS: dict[Arch, _Readers] = {
 
 @instruction("s_getreg_b32")
 def get_register(wave: Wave, *, simm16: int) -> U32:
-    register, position, mask = _Selection.decode(simm16)
+    register, position, mask = Selection.decode(simm16)
     read = _READERS[wave.arch].get(register)
     if read is None:
         raise UnsupportedError(f"reading hardware register {register} is not supported")
@@ -128,22 +128,22 @@ def get_register(wave: Wave, *, simm16: int) -> U32:
 
 @instruction("s_setreg_b32", "s_setreg_imm32_b32")
 def set_register(wave: Wave, a: U32, *, simm16: int) -> None:
-    register, position, mask = _Selection.decode(simm16)
+    register, position, mask = Selection.decode(simm16)
     if register == _MODE_ID:
-        _change_mode(wave, a << position, mask)
+        change_mode(wave, a << position, mask)
     elif (wave.arch, register) != (Arch.GFX1201, _SCHED_MODE_ID):
         raise UnsupportedError(f"writing hardware register {register} is not supported")
 
 
 def set_float_mode(wave: Wave, *, simm16: U32, position: int) -> None:
-    _change_mode(wave, simm16 << position, 0xF << position)
+    change_mode(wave, simm16 << position, 0xF << position)
 
 
 define("s_round_mode", set_float_mode, position=ROUNDING_SHIFT)
 define("s_denorm_mode", set_float_mode, position=DENORMAL_SHIFT)
 
 
-def _change_mode(wave: Wave, bits: U32, mask: int) -> None:
+def change_mode(wave: Wave, bits: U32, mask: int) -> None:
     unsupported = bits & (mask & ~_SUPPORTED_MODE[wave.arch])
     wave.require(unsupported == 0, "it sets a bit of MODE that is reserved or asks for traps")
     wave.set_scalar(MODE, _mode(wave) & ~mask | bits & mask)

@@ -5,7 +5,7 @@ from wavedbg.softgpu.vocabulary.meaning import UnsupportedError, define, instruc
 from wavedbg.softgpu.vocabulary.wave import Wave
 
 _INTERRUPT = 0x01
-_DEALLOC_VGPRS = 0x03
+DEALLOC_VGPRS = 0x03
 _GET_DOORBELL = 0x80
 _GET_REALTIME = 0x83
 
@@ -13,7 +13,7 @@ _GET_REALTIME = 0x83
 @instruction("s_sendmsg")
 def send(*, simm16: int) -> None:
     """No host listens for interrupts, and a wave keeps its VGPRs for the debugger to show."""
-    if simm16 not in (_INTERRUPT, _DEALLOC_VGPRS):
+    if simm16 not in (_INTERRUPT, DEALLOC_VGPRS):
         raise UnsupportedError(f"message {simm16:#x} is not supported")
 
 

@@ -21,6 +21,7 @@ class Rules(NamedTuple):
     wave_size: int
     vgpr_count: int
     subset: str | None
+    on_card: bool = False
 
 
 class Fetched(NamedTuple):
@@ -46,7 +47,7 @@ def fetch(code: bytes, rules: Rules) -> Fetched:
     except isa.DecodeError as error:
         raise UnsupportedError(str(error)) from None
     subsets.check(instruction, rules.subset)
-    lowered = lower(instruction)
+    lowered = lower(instruction, rules.on_card)
     if lowered.vgprs > rules.vgpr_count:
         raise UnsupportedError(
             f"it uses v{lowered.vgprs - 1}, but the kernel allocates {rules.vgpr_count} VGPRs"

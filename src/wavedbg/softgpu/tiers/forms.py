@@ -17,7 +17,13 @@ from wavedbg.softgpu.semantics import MEANINGS, refusals
 from wavedbg.softgpu.tiers import packing
 from wavedbg.softgpu.vocabulary import dpp
 from wavedbg.softgpu.vocabulary.floats import BF16, F16, F64, Float
-from wavedbg.softgpu.vocabulary.meaning import Flow, Meaning, Parameter, UnsupportedError
+from wavedbg.softgpu.vocabulary.meaning import (
+    CARD_MEANINGS,
+    Flow,
+    Meaning,
+    Parameter,
+    UnsupportedError,
+)
 from wavedbg.softgpu.vocabulary.operands import Dwords, Pair, Register
 
 # Cache policy changes no result here, where all memory is coherent.
@@ -50,10 +56,11 @@ class Form(NamedTuple):
     name: str
     shapes: tuple[Shape, ...]  # in the order of their slots
     settings: tuple[tuple[str, int], ...]  # the fields that are known while tracing
+    on_card: bool = False  # and means something else there
 
     @property
     def meaning(self) -> Meaning:
-        return MEANINGS[self.name]
+        return (CARD_MEANINGS if self.on_card else MEANINGS)[self.name]
 
 
 class Lowered(NamedTuple):
@@ -68,9 +75,9 @@ class Lowered(NamedTuple):
         return self.forms[0].meaning.flow
 
 
-def lower(instruction: Instruction) -> Lowered:
+def lower(instruction: Instruction, on_card: bool = False) -> Lowered:
     halves = instruction.halves or (instruction,)
-    forms, parameters = zip(*map(_lower_half, halves), strict=True)
+    forms, parameters = zip(*(_lower_half(half, on_card) for half in halves), strict=True)
     vectors = [o for half in halves for o in half.operands.values() if o.kind is Kind.VECTOR]
     return Lowered(forms, parameters, max((o.value + o.dwords for o in vectors), default=0))
 
@@ -79,8 +86,9 @@ def is_setting(field: Parameter) -> bool:
     return field.kind in (int, bool)
 
 
-def _lower_half(instruction: Instruction) -> tuple[Form, Parameters]:
-    meaning = MEANINGS.get(instruction.name)
+def _lower_half(instruction: Instruction, on_card: bool) -> tuple[Form, Parameters]:
+    on_card &= instruction.name in CARD_MEANINGS
+    meaning = (CARD_MEANINGS if on_card else MEANINGS).get(instruction.name)
     if meaning is None:
         reason = refusals.reason_for(instruction.name)
         raise UnsupportedError(f"{instruction.name} is not supported: {reason}")
@@ -102,7 +110,8 @@ def _lower_half(instruction: Instruction) -> tuple[Form, Parameters]:
 
     values = [instruction.fields.get(f.name, 0) for f in meaning.fields if not is_setting(f)]
     parameters.fields[: len(values)] = values
-    return Form(instruction.name, tuple(shapes), _settings(instruction, meaning)), parameters
+    settings = _settings(instruction, meaning)
+    return Form(instruction.name, tuple(shapes), settings, on_card), parameters
 
 
 def _check_operands(instruction: Instruction, taken: Mapping[str, Parameter]) -> None:

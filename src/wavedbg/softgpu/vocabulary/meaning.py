@@ -99,6 +99,9 @@ class Meaning:
 
 MEANINGS: dict[str, Meaning] = {}
 
+# What replaces or adds to those on a card, which has trap handlers.
+CARD_MEANINGS: dict[str, Meaning] = {}
+
 # Where hardware is not specified to the bit: how far our result may be from the true value.
 APPROXIMATIONS: dict[str, str] = {}
 
@@ -128,6 +131,19 @@ def instruction(*names: str, flow: Flow = Flow.NEXT) -> Callable[[_Function], _F
     def register(function: _Function) -> _Function:
         for name in names:
             define(name, function, flow=flow)
+        return function
+
+    return register
+
+
+def on_card(
+    *names: str, flow: Flow = Flow.NEXT, kind: type | None = None
+) -> Callable[[_Function], _Function]:
+    """Define what a mnemonic means on a card. `kind` also fixes the parameter of that name."""
+
+    def register(function: _Function) -> _Function:
+        constants = {} if kind is None else {"kind": kind}
+        CARD_MEANINGS.update(dict.fromkeys(names, Meaning(function, None, flow, constants)))
         return function
 
     return register
