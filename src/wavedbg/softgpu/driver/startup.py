@@ -26,7 +26,9 @@ def wave_templates(dispatch: Dispatch) -> NDArray[np.uint8]:
     templates = np.zeros((count, VGPR_OFFSET + 4 * size), np.uint8)
     templates[:, VGPR_OFFSET:] = _work_item_ids(dispatch).reshape(count, size).view(np.uint8)
     for index, template in enumerate(templates):
-        template[: ctypes.sizeof(WaveHeader)] = np.frombuffer(_header(dispatch, index), np.uint8)
+        template[: ctypes.sizeof(WaveHeader)] = np.frombuffer(
+            bytes(_header(dispatch, index)), np.uint8
+        )
     return templates
 
 
