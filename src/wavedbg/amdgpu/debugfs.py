@@ -16,6 +16,22 @@ class Write(NamedTuple):
     value: int
 
 
+class Bank(NamedTuple):
+    """Which copy of a register is meant."""
+
+    use_srbm: int = 1
+    use_grbm: int = 1
+    pg_lock: int = 0
+    se: int = _EVERY
+    sh: int = _EVERY
+    instance: int = _EVERY
+    me: int = 0
+    pipe: int = 0
+    queue: int = 0
+    vmid: int = 0
+    xcc_id: int = 0
+
+
 @dataclass(frozen=True)
 class RegisterFile:
     """An open amdgpu_regs2. The bank belongs to the open file, so no two processes use one."""
@@ -25,9 +41,8 @@ class RegisterFile:
 
     def select(self, vmid: int) -> None:
         """From now on read and write this VMID's registers, in every shader engine at once."""
-        use_srbm, use_grbm, pg_lock, me, pipe, queue, xcc = 1, 1, 0, 0, 0, 0, 0
-        state = (use_srbm, use_grbm, pg_lock, _EVERY, _EVERY, _EVERY, me, pipe, queue, vmid, xcc)
-        self.system.ioctl(self.descriptor, Ioctl.REGS2_SET_STATE_V2, struct.pack("<11I", *state))
+        bank = b"".join(map(_DWORD.pack, Bank(vmid=vmid)))
+        self.system.ioctl(self.descriptor, Ioctl.REGS2_SET_STATE_V2, bank)
 
     def read(self, offset: int) -> int:
         return int(_DWORD.unpack(self.system.read(self.descriptor, _DWORD.size, offset))[0])

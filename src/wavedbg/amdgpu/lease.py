@@ -18,9 +18,9 @@ from wavedbg.amdgpu.vmid import find_vmid
 
 WATCH_GRANULE = 128
 LARGEST_WATCH = 1 << 30
+WATCH_STRIDE = 3  # registers
 
-_WATCH_SLOTS, _WATCH_STRIDE = 4, 3
-_SET_HALT, _KILL, _TRAP = 1, 3, 5
+_WATCH_SLOTS = 4
 _BROADCAST = 1
 _TRAP_REGISTERS = (
     Register.SQ_SHADER_TMA_LO,
@@ -28,6 +28,12 @@ _TRAP_REGISTERS = (
     Register.SQ_SHADER_TBA_LO,
     Register.SQ_SHADER_TBA_HI,  # last, since it turns traps on
 )
+
+
+class Command(IntEnum):
+    SETHALT = 1
+    KILL = 3
+    TRAP = 5
 
 
 class WatchMode(IntEnum):
@@ -78,7 +84,7 @@ class Lease:
             self._file = RegisterFile(device.system, own)
             self._file.select(self.vmid)
             self._refuse_foreign_handler()
-            self._cleanup.vmid, self._cleanup.kill = self.vmid, self._command(_KILL)
+            self._cleanup.vmid, self._cleanup.kill = self.vmid, self._command(Command.KILL)
             self.guardian.update()
             self._undo = undo.pop_all()
         device.on_close(self.close)
@@ -115,18 +121,18 @@ class Lease:
         )
 
     def halt(self) -> None:
-        self._write(self._command(_SET_HALT, data=1))
+        self._write(self._command(Command.SETHALT, data=1))
 
     def resume(self) -> None:
-        self._write(self._command(_SET_HALT, data=0))
+        self._write(self._command(Command.SETHALT, data=0))
 
     def trap(self) -> None:
         """Send the resident waves to the handler."""
-        self._write(self._command(_TRAP))
+        self._write(self._command(Command.TRAP))
 
     def kill(self) -> None:
         """End the resident waves. Workgroups that were waiting then start."""
-        self._write(self._command(_KILL))
+        self._write(self._command(Command.KILL))
 
     def drain(self) -> None:
         """Kill waves until no job is left."""
@@ -148,7 +154,7 @@ class Lease:
             slot
             for slot in range(_WATCH_SLOTS)
             if slot in self._watching
-            or not valid.of(self.read(Register.TCP_WATCH0_CNTL, slot * _WATCH_STRIDE))
+            or not valid.of(self.read(Register.TCP_WATCH0_CNTL, slot * WATCH_STRIDE))
         ]
 
     def set_watches(self, watches: Sequence[HardwareWatch]) -> list[int]:
@@ -157,7 +163,7 @@ class Lease:
         if len(slots) < len(watches):
             raise CardError(f"the card has {len(slots)} watch registers free, not {len(watches)}")
         for slot in self._watching:
-            self.change(Register.TCP_WATCH0_CNTL, 0, slot * _WATCH_STRIDE)
+            self.change(Register.TCP_WATCH0_CNTL, 0, slot * WATCH_STRIDE)
         self._watching = slots
         for slot, watch in zip(slots, watches, strict=True):
             mask = registers.TCP_WATCH0_CNTL__MASK
@@ -167,7 +173,7 @@ class Lease:
                 | registers.TCP_WATCH0_CNTL__MODE(watch.mode)
                 | registers.TCP_WATCH0_CNTL__VALID(1)
             )
-            index = slot * _WATCH_STRIDE
+            index = slot * WATCH_STRIDE
             self.change(Register.TCP_WATCH0_ADDR_H, watch.address >> 32 & 0xFFFF, index)
             self.change(Register.TCP_WATCH0_ADDR_L, watch.address & 0xFFFF_FFFF, index)
             self.change(Register.TCP_WATCH0_CNTL, control, index)
@@ -199,7 +205,7 @@ class Lease:
     def _offset(self, register: Register, index: int = 0) -> int:
         return 4 * (self._bases[register.segment] + register.offsets[self.device.arch] + index)
 
-    def _command(self, command: int, data: int = 0) -> Write:
+    def _command(self, command: Command, data: int = 0) -> Write:
         value = (
             registers.SQ_CMD__CMD(command)
             | registers.SQ_CMD__MODE(_BROADCAST)
