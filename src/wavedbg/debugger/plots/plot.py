@@ -55,8 +55,8 @@ def plot(
     fitted = heat.Scale.fit(grid.compressed(), scale, limits)
     nans, infinities = np.isnan(grid.filled(0)), np.isinf(grid.filled(0))
     pooled = cells.pool(grid)
-    size = "x".join(map(str, grid.shape))
-    image, box = picture.draw(pooled, fitted, f"{title}   {values.dtype}[{size}]")
+    size = "x".join(map(str, values.shape))
+    image, box = picture.draw(pooled, fitted, f"{title}: {values.dtype}[{size}]")
     writing.write_whole(path, lambda file: image.save(file, "PNG"))
     return Plot(
         path=path,
