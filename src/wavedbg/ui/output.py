@@ -65,10 +65,15 @@ def complain(message: str) -> None:
     warn(f"wavedbg: {message}")
 
 
+def coloured(text: str) -> str:
+    """Printable text, with escape codes round what matters in a report."""
+    return _STYLED.sub(_colour, text)
+
+
 def _write(lines: Iterable[str], stream: TextIO) -> None:
-    coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
+    in_colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
     for line in map(printable, lines):
-        stream.write((_STYLED.sub(_colour, line) if coloured else line) + "\n")
+        stream.write((coloured(line) if in_colour else line) + "\n")
 
 
 def _colour(match: re.Match[str]) -> str:

@@ -21,7 +21,7 @@ def typed_lines(session: Session) -> Iterator[str]:
     os.environ.setdefault("PROMPT_TOOLKIT_NO_CPR", "1")
     prompt: PromptSession[str] = PromptSession(
         lambda: [("bold", "> " if session.awaits_end else "(wavedbg) ")],
-        history=_History(_history_file()),
+        history=command_history(),
         completer=_Completer(session),
         complete_style=CompleteStyle.READLINE_LIKE,
     )
@@ -34,9 +34,9 @@ def typed_lines(session: Session) -> Iterator[str]:
             return
 
 
-def _history_file() -> Path:
+def command_history() -> FileHistory:
     chosen = os.environ.get("WAVEDBG_HISTORY")
-    return Path(chosen) if chosen else platformdirs.user_state_path("wavedbg") / "history"
+    return _History(chosen or platformdirs.user_state_path("wavedbg") / "history")
 
 
 class _History(FileHistory):

@@ -13,6 +13,7 @@ from wavedbg.ui.console import Console
 from wavedbg.ui.options import VALUE_FORMS, json_option, launch_options, make_request
 from wavedbg.ui.output import Status
 from wavedbg.ui.reports import Job, fault_record, stop_record
+from wavedbg.ui.tui import require_terminal
 
 
 class _Debug(click.Command):
@@ -34,18 +35,28 @@ class _Debug(click.Command):
 @click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
 @click.option("-x", "scripts", multiple=True, metavar="FILE", help="Run a file of commands.")
 @click.option("--batch", "-batch", is_flag=True, help="Exit after the -ex and -x commands.")
+@click.option("--tui", is_flag=True, help="Show source, lanes and waves on the whole screen.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Pick the order in which waves run.")
 @json_option
 def debug(
-    commands: tuple[str, ...], batch: bool, seed: int, as_json: bool, **options: Any
+    commands: tuple[str, ...], batch: bool, tui: bool, seed: int, as_json: bool, **options: Any
 ) -> Status:
     """Stop before a kernel's first instruction, then take commands."""
     if as_json and not batch:
         raise InputError("debug takes --json only with --batch")
+    if tui and batch:
+        raise InputError("debug takes --tui or --batch, not both")
+    if tui:
+        require_terminal()
     request = make_request(**options)
     job = Job.of(replace(request, opt=0) if request.opt is None else request)
     interactive = not batch and sys.stdin is not None and sys.stdin.isatty()
     with job.launch.debug(seed=seed) as session:
+        if tui:
+            from wavedbg.ui.tui.app import show  # Textual is slow to start
+
+            fault = show(session, job.launch.progress, job.banner(), commands)
+            return Status.FAULT if fault else Status.FINE
         console = Console(session, job.launch.progress, quiet=as_json)
         if not as_json:
             output.emit(f"{job.banner()}\n{session.stop}")
