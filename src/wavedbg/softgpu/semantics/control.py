@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from wavedbg.jit import I16, I32, U32, U64, Bool, View, give, give_if, when
 from wavedbg.jit.memory import fence
+from wavedbg.program.dispatch import UPPER_HALF
 from wavedbg.softgpu.runtime.addressing import extension
 from wavedbg.softgpu.runtime.barriers import complete_if_due
 from wavedbg.softgpu.runtime.state import Group, Status
@@ -55,7 +56,7 @@ def get_pc(wave: Wave) -> U64:
 
 @instruction("s_setpc_b64", flow=Flow.JUMP)
 def set_pc(wave: Wave, target: U64) -> None:
-    wave.jump(target - extension(target))
+    wave.jump(target - extension(target).where(wave.pc >= UPPER_HALF, 0))
 
 
 @instruction("s_swappc_b64", flow=Flow.BRANCH)
