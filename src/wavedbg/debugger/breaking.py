@@ -8,6 +8,7 @@ from wavedbg.debugger.breakpoints import Breakpoint
 from wavedbg.debugger.control import Control
 from wavedbg.debugger.inspection import Inspection
 from wavedbg.debugger.locations import Located
+from wavedbg.debugger.standing import StandingBreakpoint
 from wavedbg.debugger.watchpoints import Watchpoint, watch
 from wavedbg.errors import InputError
 
@@ -18,6 +19,8 @@ _IN_FILE = re.compile(r"([^:]+):([^:].*)")  # one colon, as `::` is part of a na
 
 class Breaking(Control, Inspection):
     """Breakpoints and watchpoints share their numbers, and the methods that take those."""
+
+    _keeps_breakpoints = False  # for later dispatches
 
     @property
     def breakpoints(self) -> list[Breakpoint]:
@@ -39,7 +42,13 @@ class Breaking(Control, Inspection):
 
         With a `message`, which is `"FORMAT", EXPRESSION...`, it prints that instead.
         """
-        added = Breakpoint(self.locate(str(location)), self._scope(), message, temporary=temporary)
+        added: Breakpoint
+        if self._keeps_breakpoints:
+            added = standing = StandingBreakpoint(str(location), message, temporary=temporary)
+            standing.place_first(self.locate, self._scope)
+        else:
+            located = self.locate(str(location))
+            added = Breakpoint(located, self._scope(), message, temporary=temporary)
         added.set_condition(condition)
         return self._triggers.add(added)
 

@@ -17,17 +17,22 @@ from wavedbg.target import Probe, Wave
 class Breakpoint(Trigger):
     """With a `message` it prints that for each lane, and stops nothing."""
 
+    pending: str | None = None  # in a program of many dispatches, why it is not in this one
+
     def __init__(
         self, located: Located, scope: Scope, message: str | None, *, temporary: bool
     ) -> None:
         super().__init__(temporary=temporary)
-        self.site, self.addresses, self._lane_filter = located
         self.message = message
+        self._place(located, scope)
+
+    def _place(self, located: Located, scope: Scope) -> None:
+        self.site, self.addresses, self._lane_filter = located
         self._scope = scope
         self._conditions: dict[int, Probe | InputError] = {}
-        if message is not None:
+        if self.message is not None:
             first = self.addresses[0]
-            check_printf(scope.image, message, first, self._depth(first), scope.memory)
+            check_printf(scope.image, self.message, first, self._depth(first), scope.memory)
 
     def __repr__(self) -> str:
         return f"<Breakpoint {self.number} in {self.site}>"

@@ -37,6 +37,7 @@ class Control(ABC):
         self._triggers = Registry()
         self._runner = Runner(self.image, execution, self._focus, self._triggers)
         self._stop: Stop | None = None
+        self._why_closed = "the session is closed"
 
     @abstractmethod
     def locate(self, location: str) -> Located: ...
@@ -254,7 +255,7 @@ class Control(ABC):
 
     def _require_open(self) -> Execution:
         if self._open is None:
-            raise InputError("the session is closed")
+            raise InputError(self._why_closed)
         return self._open
 
     def _focused(self) -> Wave:

@@ -38,6 +38,9 @@ class Registry:
         self._by_number[trigger.number] = trigger
         return trigger
 
+    def inherit(self, other: "Registry") -> None:
+        self._by_number, self._numbers = other._by_number, other._numbers
+
     def remove(self, numbers: Iterable[int]) -> None:
         """All of them, or none if one is unknown."""
         for trigger in {self[number] for number in numbers}:

@@ -2,13 +2,16 @@
 
 import contextlib
 import os
-import subprocess
-import threading
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
 
-from wavedbg.errors import InputError
+from wavedbg.hosts.child import Child, refuse_hip
+from wavedbg.hosts.settings import Settings
 from wavedbg.hosts.supervisor import Supervisor
+from wavedbg.hosts.triton import serving as triton
 
 # It adds to the program's environment, and serves from threads of its own until it is left.
 # Every program gets every host, so one must cost little, and say nothing, until it is used.
@@ -16,24 +19,39 @@ Host = Callable[[Supervisor, dict[str, str]], AbstractContextManager[object]]
 
 
 def _hosts() -> list[Host]:
-    return []
+    return [triton.serve]
 
 
-def run(command: Sequence[str], supervisor: Supervisor) -> int:
+@dataclass(frozen=True)
+class Running:
+    supervisor: Supervisor
+    child: Child
+    shares_ctrl_c: bool
+
+    def serve(self) -> None:
+        """Until the program ends. What Ctrl-C means, outside a kernel, is for it to decide."""
+        while not self.supervisor.ended.is_set():
+            try:
+                self.supervisor.serve()
+            except KeyboardInterrupt:
+                if not self.shares_ctrl_c:
+                    raise
+                self.child.share_interrupt()
+
+
+@contextlib.contextmanager
+def start(
+    command: Sequence[str], settings: Settings, report: Callable[[str], None], shares_ctrl_c: bool
+) -> Iterator[Running]:
+    """Leaving ends the program, if it still runs."""
+    refuse_hip(command[0])
     environment = dict(os.environ)
     with contextlib.ExitStack() as stack:
+        temporary = tempfile.TemporaryDirectory(prefix="wavedbg-", ignore_cleanup_errors=True)
+        supervisor = Supervisor(settings, report, Path(stack.enter_context(temporary)))
         for host in _hosts():
             stack.enter_context(host(supervisor, environment))
-        try:
-            child = subprocess.Popen(command, env=environment)
-        except OSError as error:
-            raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
-
-        def await_end() -> None:
-            child.wait()
-            supervisor.close()
-
-        threading.Thread(target=await_end, daemon=True).start()
-        supervisor.serve()
-    status = child.wait()
-    return 128 - status if status < 0 else status
+        stack.callback(supervisor.abandon)
+        child = Child(command, environment, ignores_ctrl_c=not shares_ctrl_c)
+        stack.enter_context(child.tied(supervisor.close, supervisor.folder))
+        yield Running(supervisor, child, shares_ctrl_c)

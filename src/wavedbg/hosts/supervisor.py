@@ -4,13 +4,18 @@ import fnmatch
 import queue
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from wavedbg.api import Fault, Launch
 from wavedbg.api.launch import prepared_of
+from wavedbg.debugger.dispatches import Record
 from wavedbg.errors import Error, InputError
 from wavedbg.hosts.settings import Settings
+
+_NUDGE_SECONDS = 0.05
+_MOST_NAMES = 12
 
 
 class DeviceLost(Error):
@@ -22,21 +27,29 @@ class Turn:
     """A dispatch that the program waits for."""
 
     launch: Launch
-    names: tuple[str, ...]
+    record: Record
+    is_picked: bool
     outcome: Future[None] = field(default_factory=Future)
 
 
 class Supervisor:
     """Hosts call it from any thread. Kernels run one at a time, on the thread that serves it."""
 
-    def __init__(self, settings: Settings, report: Callable[[str], None]) -> None:
+    def __init__(self, settings: Settings, report: Callable[[str], None], folder: Path) -> None:
         self.settings = settings
-        self.faulted = self.refused = False
-        self._report = report
+        self.folder = folder  # for hosts' sockets; no other user can enter it
+        self.records: list[Record] = []
+        self.faulted = self.refused = self.interrupted = False
+        self.ended = threading.Event()
+        self.report = report
         self._inbox: queue.SimpleQueue[Turn | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
-        self._closed = False
+        self._waiting: set[Turn] = set()
+        self._turn: Turn | None = None
         self._said: set[str] = set()
+        self._names: dict[str, None] = {}
+        self._matches = self._picked = 0
+        self._capture = settings.capture
 
     # For hosts
 
@@ -45,10 +58,19 @@ class Supervisor:
 
         `--kernel` goes by the kernel's name and by the aliases.
         """
-        turn = Turn(launch, (prepared_of(launch).kernel.name, *aliases))
+        prepared = prepared_of(launch)
+        names = [prepared.kernel.name, *aliases]
         with self._lock:
-            if self._closed:
+            if self.ended.is_set():
                 raise DeviceLost("wavedbg is ending")
+            self._names |= dict.fromkeys(names)
+            self._matches += (matches := self.wants(names))
+            is_picked = matches and self.settings.dispatch in (None, self._matches)
+            self._picked += is_picked
+            self.records.append(Record.of(len(self.records) + 1, prepared))
+            turn = Turn(launch, self.records[-1], is_picked)
+            turn.record.state = "waiting"
+            self._waiting.add(turn)
             self._inbox.put(turn)
         turn.outcome.result()
 
@@ -67,26 +89,89 @@ class Supervisor:
         with self._lock:
             if text not in self._said:
                 self._said.add(text)
-                self._report(text)
-
-    # For whoever serves it
+                self.report(text)
 
     def close(self) -> None:
-        """No more dispatches are taken. Safe from any thread."""
+        """The program has ended. Returns once no kernel runs; not for the serving thread."""
         with self._lock:
-            self._closed = True
+            self.ended.set()
             self._inbox.put(None)
+        while (turn := self._turn) and not wait([turn.outcome], _NUDGE_SECONDS).done:
+            turn.launch.interrupt()
+
+    # For the thread that serves it
 
     def serve(self) -> None:
-        while (turn := self._inbox.get()) is not None:
+        """Until the program ends."""
+        while turn := self.next_picked():
+            self._carry_out(turn)
+
+    def next_picked(self) -> Turn | None:
+        """Run dispatches until one is picked, and give it until it is settled. None at the end."""
+        while not self.ended.is_set():
+            if (turn := self._turn or self._inbox.get()) is None:
+                break
+            self._turn, turn.record.state = turn, "running"
+            if turn.is_picked:
+                self._capture_once(turn)
+                return turn
+            self._carry_out(turn)
+        self.abandon()
+        return None
+
+    def settle(self, turn: Turn, state: str = "finished", loss: str | None = None) -> None:
+        """Let the program go on: with the results, or else with a device that is lost."""
+        turn.record.state, self._turn = state, None
+        self._waiting.discard(turn)
+        if loss is None:
+            turn.outcome.set_result(None)
+        else:
+            turn.outcome.set_exception(DeviceLost(loss))
+
+    def abandon(self) -> None:
+        """Take no more dispatches, and fail those that wait."""
+        with self._lock:
+            self.ended.set()
+        for turn in list(self._waiting):
+            self.settle(turn, "abandoned", "wavedbg is ending")
+
+    def unmet_wish(self) -> str | None:
+        """At the end, why nothing was checked, debugged or captured although that was asked."""
+        asked = self.settings
+        is_asked = asked.check or asked.debug or asked.capture or asked.kernel or asked.dispatch
+        if self._picked or not is_asked:
+            return None
+        if not self.records:
+            return "the program made no dispatch through Vulkan or Triton"
+        if not self._matches:
+            names = [*self._names][:_MOST_NAMES] + ["..."] * (len(self._names) > _MOST_NAMES)
+            return f"no kernel fits '{asked.kernel}'; the program ran {', '.join(names)}"
+        of = "" if asked.kernel is None else f" of '{asked.kernel}'"
+        return f"there is no dispatch {asked.dispatch}{of}; the program made {self._matches}"
+
+    def _capture_once(self, turn: Turn) -> None:
+        if (path := self._capture) is not None:
             try:
-                turn.launch.run()
-            except Fault as fault:
-                self.faulted = True
-                self._report(str(fault))
-                turn.outcome.set_exception(DeviceLost(str(fault)))
+                turn.launch.capture(path)
+                self.report(f"Captured {turn.record} to {path}.")
             except InputError as error:
                 self.refuse(str(error))
-                turn.outcome.set_exception(DeviceLost(str(error)))
-            else:
-                turn.outcome.set_result(None)
+            self._capture = None
+
+    def _carry_out(self, turn: Turn) -> None:
+        try:
+            turn.launch.run()
+        except Fault as fault:
+            self.faulted = True
+            self.report(f"[In {turn.record}]\n{fault}")
+            self.settle(turn, "faulted", f"{turn.record} faulted at {fault.position.site}")
+        except InputError as error:
+            self.refuse(f"{turn.record}: {error}")
+            self.settle(turn, "refused", str(error))
+        except KeyboardInterrupt as where:
+            if not self.ended.is_set():
+                self.interrupted = True
+                self.report(f"[In {turn.record}]\n{str(where) or 'Interrupted.'}")
+            self.settle(turn, "interrupted", f"{turn.record} was interrupted")
+        else:
+            self.settle(turn)

@@ -30,7 +30,7 @@ class CodeObject:
 
     @cached_property
     def debug(self) -> DebugInfo:
-        return DebugInfo(self.elf, self.symbols, self.flow)
+        return DebugInfo(self.elf, self.symbols, self.flow, is_python=bool(self.triton_ir))
 
     @cached_property
     def flow(self) -> Flow:

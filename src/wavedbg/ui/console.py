@@ -1,5 +1,7 @@
 """Running a session's commands, wherever they come from."""
 
+import contextlib
+import threading
 from collections.abc import Iterable, Iterator
 
 from wavedbg.api import Fault, Session
@@ -11,7 +13,7 @@ from wavedbg.ui.progress import Poll, progress_bar
 class Console:
     """When `quiet`, it keeps a transcript in place of printing."""
 
-    def __init__(self, session: Session, poll: Poll, *, quiet: bool = False) -> None:
+    def __init__(self, session: Session, poll: Poll | None, *, quiet: bool = False) -> None:
         self.transcript: list[dict[str, str | None]] = []
         self.fault: Fault | None = None
         self.failed = False
@@ -25,11 +27,11 @@ class Console:
             if self._session.quit_requested:
                 return
 
-    def interact(self) -> None:
+    def interact(self, until: threading.Event | None = None) -> None:
         if not self._session.quit_requested:
             from wavedbg.ui.prompt import typed_lines  # prompt_toolkit is slow to start
 
-            self.run_all(typed_lines(self._session))
+            self.run_all(typed_lines(self._session, until))
 
     def close(self) -> None:
         if self._session.awaits_end:
@@ -53,7 +55,7 @@ class Console:
         """The bar leaves the screen before each."""
         pieces = self._session.stream(line)
         while True:
-            with progress_bar(self._poll):
+            with progress_bar(self._poll) if self._poll else contextlib.nullcontext():
                 text = next(pieces, None)
             if (stop := self._session.stop).reason == "fault":
                 self.fault = stop.fault

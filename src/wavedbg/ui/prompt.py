@@ -1,7 +1,9 @@
 """The prompt on a terminal, with history and completion."""
 
+import asyncio
 import contextlib
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -14,9 +16,11 @@ from prompt_toolkit.shortcuts import CompleteStyle
 
 from wavedbg.api import Session
 
+_POLL_SECONDS = 0.1
 
-def typed_lines(session: Session) -> Iterator[str]:
-    """Until Ctrl-D. Ctrl-C drops the line being typed."""
+
+def typed_lines(session: Session, until: threading.Event | None = None) -> Iterator[str]:
+    """Until Ctrl-D, or the event. Ctrl-C drops the line being typed."""
     # Asking where the cursor is only serves menus, and stalls a terminal that does not answer.
     os.environ.setdefault("PROMPT_TOOLKIT_NO_CPR", "1")
     prompt: PromptSession[str] = PromptSession(
@@ -25,9 +29,20 @@ def typed_lines(session: Session) -> Iterator[str]:
         completer=_Completer(session),
         complete_style=CompleteStyle.READLINE_LIKE,
     )
-    while True:
+
+    async def leave_at(event: threading.Event) -> None:
+        while not event.is_set():
+            await asyncio.sleep(_POLL_SECONDS)
+        if not prompt.app.is_done:
+            prompt.app.exit(exception=EOFError)
+
+    def watch() -> None:
+        if until:
+            prompt.app.create_background_task(leave_at(until))
+
+    while not (until and until.is_set()):
         try:
-            yield from prompt.prompt().splitlines() or [""]  # a paste may hold several lines
+            yield from prompt.prompt(pre_run=watch).splitlines() or [""]  # several, if pasted
         except KeyboardInterrupt:
             continue
         except EOFError:

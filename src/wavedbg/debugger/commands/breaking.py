@@ -9,6 +9,7 @@ from wavedbg.debugger.commands.command import Command, Takes
 from wavedbg.debugger.commands.context import Context, Recording, number
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.image import Site
+from wavedbg.debugger.standing import StandingBreakpoint
 from wavedbg.debugger.watchpoints import Watchpoint
 from wavedbg.errors import InputError
 from wavedbg.text import format_count, format_ranges, format_table
@@ -96,6 +97,8 @@ def info_watchpoints(context: Context, _: str) -> str:
 
 
 def _announce(title: str, added: Breakpoint) -> str:
+    if isinstance(added, StandingBreakpoint) and added.pending:
+        return f"{title} {added.number} ({added.location}) is pending; here, {added.pending}."
     places = f" ({len(added.addresses)} places)" if len(added.addresses) > 1 else ""
     return f"{title} {added.number} at {added.site.address:#x}: {added.site}{places}"
 
@@ -153,6 +156,8 @@ def _row(each: Breakpoint | Watchpoint) -> tuple[str, ...]:
         many = len(each.addresses) > _MOST_ADDRESSES
         address = f"{len(each.addresses)} places" if many else ", ".join(map(hex, each.addresses))
         what = str(each.site)
+        if isinstance(each, StandingBreakpoint) and each.pending:
+            address, what = "<pending>", each.location
     what += f" if {each.condition}" if each.condition else ""
     return str(each.number), kind, "yes" if each.enabled else "no", str(each.hits), address, what
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from wavedbg.debugger.debugger import Debugger
+from wavedbg.debugger.dispatches import Program
 from wavedbg.debugger.scope import Scope
 from wavedbg.errors import InputError
 from wavedbg.program.datatypes import Number
@@ -51,6 +52,7 @@ class Context:
     due: list[str] | None = None  # after a stop, its breakpoints' commands, until they are taken
     reverse: bool = False
     quit: bool = False
+    program: Program | None = None  # under `exec`, which replaces `debugger` at each dispatch
 
     @property
     def scope(self) -> Scope:

@@ -1,6 +1,6 @@
 """Commands that run the kernel, forward and backward."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Protocol
 
@@ -8,7 +8,8 @@ from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, number
 from wavedbg.debugger.commands.data import displayed
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.stops import Stop
+from wavedbg.debugger.dispatches import Program
+from wavedbg.debugger.stops import Reason, Stop
 from wavedbg.errors import InputError
 
 _Command = Callable[[Context, str], str]
@@ -35,7 +36,7 @@ def counted(motion: _Motion, *, reverse: bool = False) -> _Command:
     return command
 
 
-def continue_(context: Context, text: str, *, reverse: bool = False) -> str:
+def continue_(context: Context, text: str, *, reverse: bool = False) -> str | Iterator[str]:
     debugger = context.debugger
     if text:
         count = number(text, "a number of hits")
@@ -44,7 +45,32 @@ def continue_(context: Context, text: str, *, reverse: bool = False) -> str:
             raise InputError("a count needs a stop at a breakpoint, whose hits it counts")
         for each in current:
             debugger.ignore(each, max(count - 1, 0))
+    if context.program and not (reverse or context.reverse):
+        return _through(context.program, context)
     return report(context, debugger.resume(reverse=reverse or context.reverse))
+
+
+def _through(program: Program, context: Context) -> Iterator[str]:
+    """As in gdb, going on from a fault that is still there lets the program have it."""
+    if program.has_ended:
+        raise InputError("the program has ended")
+    began, before = program.current, context.debugger.stop
+    is_done = began is None or before.reason is Reason.FINISHED
+    while True:
+        if is_done:
+            yield from program.advance()
+            if program.current is None:
+                return
+        stop = context.debugger.resume()
+        is_same = program.current is began and str(stop.fault) == str(before.fault)
+        is_stuck = is_same and stop.reason is Reason.FAULT
+        is_done = is_stuck or (stop.reason is Reason.FINISHED and program.may_stop_again)
+        if not is_done:
+            break
+        yield stop.printed
+    if program.current is not began:
+        yield f"[In {program.current}]"
+    yield report(context, stop)
 
 
 def finish(context: Context, _: str, *, reverse: bool = False) -> str:
@@ -71,8 +97,10 @@ def _require_forward(context: Context) -> None:
         raise InputError("it only goes forward; use tbreak and continue, or set exec-direction")
 
 
-def run(context: Context, _: str) -> str:
+def run(context: Context, _: str) -> str | Iterator[str]:
     context.debugger.restart()
+    if context.program:
+        return _through(context.program, context)
     return report(context, context.debugger.resume())
 
 
@@ -113,7 +141,8 @@ FORWARD = (
         continue_,
         "Run until a breakpoint, a watchpoint, a fault, Ctrl-C or the end.",
         "Each wave that reaches a breakpoint stops there in turn. With N, the breakpoint of\n"
-        "this stop is ignored until its Nth hit from now.",
+        "this stop is ignored until its Nth hit from now. Under `exec` it goes on into later\n"
+        "dispatches.",
         aliases=("c",),
         repeat=Repeat.AGAIN,
     ),

@@ -7,6 +7,7 @@ from wavedbg.debugger.commands import (
     breaking,
     code,
     data,
+    dispatches,
     frames,
     memory,
     origin,
@@ -28,7 +29,6 @@ _INSTEAD = {
     "jump": "'set var $pc = ADDRESS' moves a wave",
     "return": "'finish' runs a function to its end",
     "checkpoint": "every moment is kept, and the reverse commands go back to it",
-    "detach": "'delete' and then 'continue' let the kernel finish",
     "define": "'source' runs a file of commands",
     "python": "import wavedbg in Python, and use launch.debug()",
 }
@@ -70,6 +70,7 @@ GROUPS: dict[str, tuple[Command, ...]] = {
     "Values": (*data.COMMANDS, *memory.COMMANDS, *paging.COMMANDS, *plotting.COMMANDS),
     "Origins": origin.COMMANDS,
     "Code": code.COMMANDS,
+    "Dispatches": dispatches.COMMANDS,
     "The session": (*_HELP, *settings.COMMANDS, *scripts.COMMANDS),
 }
 COMMANDS = tuple(command for group in GROUPS.values() for command in group)

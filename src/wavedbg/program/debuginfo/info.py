@@ -21,7 +21,10 @@ from wavedbg.program.toolchain import is_shipped_header
 class DebugInfo:
     """Without DWARF, or with damaged DWARF, the answers come from symbols alone."""
 
-    def __init__(self, file: Elf, symbols: SymbolTable, flow: Flow) -> None:
+    def __init__(
+        self, file: Elf, symbols: SymbolTable, flow: Flow, is_python: bool = False
+    ) -> None:
+        self._is_python = is_python
         self._file = file
         self._symbols = symbols
         self._flow = flow
@@ -99,12 +102,18 @@ class DebugInfo:
 
         The file is the kernel's own unless named. Raises InputError if there is no such place.
         """
-        if file is None:
-            home = self.declaration(entry)
-            if home is None:
-                raise InputError("the kernel has no line information; compile it with -g")
-            return self._resolver(entry).line(home.file, line)
-        return self._resolver(entry).line(self.find_file(file), line)
+        if file is not None:
+            path = self.find_file(file)
+        elif home := self.declaration(entry):
+            path = home.file
+        else:
+            raise InputError("the kernel has no line information; compile it with -g")
+        found = self._resolver(entry).line(path, line)
+        if self._is_python and found.location.line != line:
+            from wavedbg.program.debuginfo.python_scopes import refuse_other_function
+
+            refuse_other_function(self.source_lines(path), line, found.location.line)
+        return found
 
     def function_addresses(self, entry: int, name: str) -> tuple[int, ...]:
         """Where to stop for a function or label: after the prologue, and in each inlined copy.
@@ -152,7 +161,12 @@ class DebugInfo:
 
             return read_index(self._file)
 
-        return remembered(self._file, "index", read) or Index([], [])
+        index = remembered(self._file, "index", read) or Index([], [])
+        if self._is_python:
+            from wavedbg.program.debuginfo.python_scopes import name_scopes
+
+            name_scopes(index, self.source_lines)
+        return index
 
     @cached_property
     def _parameters(self) -> dict[str, list[tuple[str, DataType]]]:

@@ -13,6 +13,12 @@ from wavedbg.program.toolchain.options import Options
 
 HEADERS = Path(__file__).parent.parent / "include"
 
+# Wherever they are installed, since a capture or a binary may come from another machine.
+_LIBRARY_PATHS = (
+    *("/include/hip/amd_detail/", "/include/__clang_"),
+    *("/wavedbg/program/include/", "/ziglang/lib/", "/triton/language/"),
+)
+
 
 class Language(Enum):
     """The values are clang's names."""
@@ -83,9 +89,9 @@ def is_source(path: Path) -> bool:
 
 
 def is_shipped_header(file: str) -> bool:
-    """Whether a file comes with wavedbg, ziglang or ROCm, and so is not the user's."""
-    from_rocm = "/include/hip/amd_detail/" in file or "/include/__clang_" in file
-    return from_rocm or file.startswith((f"{HEADERS}/", f"{zig.home()}/"))
+    """Whether a file comes with wavedbg, ziglang, ROCm or Triton, and so is not the user's."""
+    is_ours = file.startswith((f"{HEADERS}/", f"{zig.home()}/"))
+    return is_ours or any(part in file for part in _LIBRARY_PATHS)
 
 
 def compiled_flags(language: Language, options: Options) -> list[str]:

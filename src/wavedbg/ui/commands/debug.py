@@ -16,7 +16,7 @@ from wavedbg.ui.reports import Job, fault_record, stop_record
 from wavedbg.ui.tui import require_terminal
 
 
-class _Debug(click.Command):
+class Scripted(click.Command):
     """As in gdb, `-x` and `-ex` take effect in the order in which they are given."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -30,7 +30,7 @@ class _Debug(click.Command):
         return rest
 
 
-@click.command(cls=_Debug, epilog=VALUE_FORMS)
+@click.command(cls=Scripted, epilog=VALUE_FORMS)
 @launch_options
 @click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
 @click.option("-x", "scripts", multiple=True, metavar="FILE", help="Run a file of commands.")

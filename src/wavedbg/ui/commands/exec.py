@@ -1,25 +1,119 @@
 """`wavedbg exec`"""
 
-from typing import Any
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from wavedbg.errors import InputError
 from wavedbg.ui import output
+from wavedbg.ui.commands.debug import Scripted
+from wavedbg.ui.console import Console
 from wavedbg.ui.output import Status
 
+if TYPE_CHECKING:
+    from wavedbg.hosts.debugging import Debugging
+    from wavedbg.hosts.running import Running
 
-@click.command("exec", context_settings={"allow_interspersed_args": False})
+
+@click.command("exec", cls=Scripted, context_settings={"allow_interspersed_args": False})
 @click.option("--arch", default="gfx1100", metavar="A", help="gfx1100 (default) or gfx1201.")
+@click.option("--device", default="soft", metavar="D", help="soft, the software GPU.")
+@click.option("--debug", is_flag=True, help="Stop at the first dispatch, and take commands.")
+@click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
+@click.option("-x", "scripts", multiple=True, metavar="FILE", help="Run a file of commands.")
+@click.option("--batch", "-batch", is_flag=True, help="After -ex and -x, let the program run on.")
+@click.option("--kernel", metavar="GLOB", help="Pick the dispatches of these kernels.")
+@click.option("--dispatch", type=int, metavar="N", help="Pick only the Nth of those, from 1.")
+@click.option("--capture", type=Path, metavar="FILE", help="Save the first one that is picked.")
+@click.option("-O", "opt", type=click.IntRange(0, 3), metavar="N", help="0 instruments shaders.")
+@click.option("--first-config", is_flag=True, help="Cut Triton's autotuning to one configuration.")
 @click.argument("command", nargs=-1, required=True, metavar="-- PROGRAM [ARG]...")
-def exec_(command: tuple[str, ...], **options: Any) -> int:
+def exec_(
+    command: tuple[str, ...],
+    commands: tuple[str, ...],
+    debug: bool,
+    batch: bool,
+    opt: int | None,
+    **options: Any,
+) -> int:
     """Run a Vulkan or Triton program, with its kernels on our GPU."""
-    from wavedbg.hosts.running import run
+    from wavedbg.hosts.running import start
     from wavedbg.hosts.settings import Settings
-    from wavedbg.hosts.supervisor import Supervisor
 
-    supervisor = Supervisor(Settings(**options), output.warn)
-    if status := run(command, supervisor):
-        return status
-    if supervisor.refused:
-        return Status.BAD_INPUT
-    return Status.FAULT if supervisor.faulted else Status.FINE
+    debug = debug or bool(commands)
+    settings = Settings(debug=debug, opt=(0 if debug else 2) if opt is None else opt, **options)
+    with _terminal(debug and not batch) as terminal:
+        if debug and not (batch or commands or terminal):
+            raise InputError("--debug needs a terminal to prompt on; without one, give -ex or -x")
+        with start(command, settings, output.warn, shares_ctrl_c=terminal is None) as running:
+            if debug:
+                went_well = _debug(running, commands, terminal)
+            else:
+                went_well = True
+                running.serve()
+    return _status(running, went_well)
+
+
+def _debug(running: "Running", commands: tuple[str, ...], terminal: TextIO | None) -> bool:
+    from wavedbg.hosts.debugging import Debugging
+
+    if (first := running.supervisor.next_picked()) is None:
+        return True
+    with contextlib.closing(Debugging(running, first)) as debugging, _attached(terminal):
+        console = Console(debugging.session, None)  # a bar would spoil the program's output
+        output.emit(f"[In {first.record}]\n{debugging.session.stop}")
+        console.run_all(commands)
+        if terminal:
+            console.interact(until=running.supervisor.ended)
+        console.close()
+        _conclude(running, debugging, lets_go=terminal is None)
+    return terminal is not None or not console.failed
+
+
+def _conclude(running: "Running", debugging: "Debugging", *, lets_go: bool) -> None:
+    if running.supervisor.ended.is_set() or (lets_go and not debugging.session.quit_requested):
+        for text in debugging.detach():
+            output.emit(text)
+    for text in debugging.unplaced():
+        output.warn(text)
+
+
+def _status(running: "Running", went_well: bool) -> int:
+    supervisor, child = running.supervisor, running.child
+    if wish := supervisor.unmet_wish():
+        output.complain(wish)
+    if child.status and not child.was_killed:
+        return child.status
+    if supervisor.interrupted:
+        return Status.INTERRUPTED
+    if supervisor.faulted:
+        return Status.FAULT
+    return Status.FINE if went_well and not (wish or supervisor.refused) else Status.BAD_INPUT
+
+
+@contextlib.contextmanager
+def _terminal(is_wanted: bool) -> Iterator[TextIO | None]:
+    with contextlib.ExitStack() as stack:
+        terminal = None
+        with contextlib.suppress(OSError):
+            terminal = stack.enter_context(Path("/dev/tty").open()) if is_wanted else None
+        yield terminal
+
+
+@contextlib.contextmanager
+def _attached(terminal: TextIO | None) -> Iterator[None]:
+    """The console talks to the terminal, wherever the program's own streams lead."""
+    if terminal is None:
+        yield
+        return
+    before = sys.stdin, sys.stdout, sys.stderr
+    with Path(terminal.name).open("w", errors="backslashreplace") as screen:
+        sys.stdin, sys.stdout, sys.stderr = terminal, screen, screen
+        try:
+            yield
+        finally:
+            sys.stdin, sys.stdout, sys.stderr = before

@@ -1,0 +1,1 @@
+"""Triton's kernels, compiled by Triton for a real GPU and launched on ours."""
