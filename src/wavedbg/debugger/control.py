@@ -309,8 +309,8 @@ class Control(ABC):
     def _perform(self, motion: Callable[[], Stop], reverse: bool) -> Stop:
         if reverse and not self.can_reverse:
             raise InputError("this device keeps no history, so it cannot go backward")
+        self._require_open()
         if self.finished and not reverse:
             raise InputError("the kernel has finished; 'run' starts it again")
-        self._require_open()
         self._stop = self._runner.perform(motion, backward=reverse)
         return self._stop

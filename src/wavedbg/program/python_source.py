@@ -29,5 +29,5 @@ def _functions(text: str) -> list[Function]:
         Function(node.name, range(first, (node.end_lineno or first) + 1))
         for node in ast.walk(tree)
         if isinstance(node, ast.FunctionDef)
-        for first in [min(each.lineno for each in (node, *node.decorator_list))]
+        for first in [min([node.lineno, *(each.lineno for each in node.decorator_list)])]
     ]

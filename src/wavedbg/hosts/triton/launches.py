@@ -41,7 +41,7 @@ def make_launch(
     slots = kernel.parameters
     if [slot.size for slot in slots] != [_type_of(each).size for each in passed]:
         raise InputError(f"{kernel.name} does not take its arguments as Triton 3.9's kernels do")
-    blank = {slot.position: _blank(slot) for slot in slots}
+    blank: dict[str | int, object] = {slot.position: _blank(slot) for slot in slots}
     base = program.prepare(kernel, blank, call.groups, call.warps * kernel.wave_size, call.lds)
     memory = _Memory(call.regions, regions)
     kernarg = _Kernarg(base)
