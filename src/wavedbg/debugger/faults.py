@@ -34,6 +34,8 @@ def explain(event: WaveFault, position: Position, image: Image, printed: str) ->
     """`printed` is the kernel's latest line of output, which may be a failed assertion's."""
     active = tuple(lane for lane in range(position.wave_size) if position.exec >> lane & 1)
     match event:
+        case MemoryFault(late=True):
+            return Fault("out-of-bounds", _late(event, image), position, ())
         case MemoryFault():
             return _explain_access(event, position, image)
         case IllegalInstruction(reason=reason):
@@ -55,6 +57,17 @@ def _illegal(reason: str, position: Position, image: Image) -> str:
     if (listed := image.instruction(address)) is None:
         return f"cannot execute at {address:#x}: {reason}"
     return f"cannot execute the word 0x{listed.words.split()[0]} at {address:#x}: {reason}"
+
+
+def _late(event: MemoryFault, image: Image) -> str:
+    what = "an access went wrong"
+    if (page := event.addresses.get(None)) is not None:
+        relation = _classify(event, page, image)[0].relation
+        what = f"a {event.access} went to the page at {page:#x}, {relation}"
+    return (
+        f"{what}\n  The card says so late: the instruction is an earlier one."
+        " From now on, the wave stops before such an access."
+    )
 
 
 @dataclass(frozen=True)

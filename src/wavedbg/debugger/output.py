@@ -4,10 +4,12 @@ import numpy as np
 
 from wavedbg.debugger.image import Image
 from wavedbg.debugger.prologues import CALLS
-from wavedbg.target import Execution
+from wavedbg.program.printf import PrintfBuffer
+from wavedbg.target import Execution, Space
 
 _ATOMICS = ("global_atomic_", "flat_atomic_")
 _ALLOCATOR = "__printf_alloc"
+_HEADER_SIZE = 8
 
 
 class Output:
@@ -42,6 +44,7 @@ class Output:
     def _collect(self, finished: bool, patient: bool = True) -> None:
         if (buffer := self._buffer) is None:
             return
+        self._fetch(buffer)
         words = buffer.words()
         common = min(len(words), len(self._shown))
         differing = np.flatnonzero(words[:common] != self._shown[:common])
@@ -58,6 +61,14 @@ class Output:
         self._last_line = text.rstrip().rpartition("\n")[2] or self._last_line
         fresh = int(differing[0]) if differing.size else common
         self._shown = np.concatenate([self._shown[:fresh], words[fresh:]])[: buffer.drained // 4]
+
+    def _fetch(self, buffer: PrintfBuffer) -> None:
+        """A card has the records in memory of its own. The header says how many there are."""
+        start = next(m.address for m in self._image.launch.mappings if m.data is buffer.data)
+        for _ in ("header", "records"):
+            size = _HEADER_SIZE + buffer.words().nbytes
+            fetched = self._execution.read(Space.GLOBAL, start, size)
+            buffer.data[:size] = np.frombuffer(fetched, np.uint8)
 
     def _is_writing(self) -> bool:
         """Whether a wave may be between reserving a record and filling it."""

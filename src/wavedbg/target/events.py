@@ -75,6 +75,8 @@ class MemoryFault(WaveFault):
     # The lanes at fault, each with its address in `space`. A scalar access has the key None.
     addresses: dict[int | None, int]
     misaligned: bool = False  # otherwise the memory is absent or read-only
+    # The wave has gone past the instruction, and at most the page is known, under the key None.
+    late: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,129 @@
+"""A dispatch of our own on a card, behind the target protocol."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavedbg import target
+from wavedbg.amdgpu import jobs
+from wavedbg.amdgpu.device import Device
+from wavedbg.amdgpu.lease import Lease
+from wavedbg.amdgpu.mirror import Mirror
+from wavedbg.amdgpu.system import CardError
+from wavedbg.amdgpu.waves.attachment import Attachment
+from wavedbg.amdgpu.waves.control import LateFault, Run
+from wavedbg.amdgpu.waves.watching import Vigilance
+from wavedbg.program.dispatch import Dispatch, Mapping
+from wavedbg.target import Event, Registers, Space
+
+PRECISE_MEMORY = "WAVEDBG_PRECISE_MEMORY"
+
+
+class CardExecution(Attachment):
+    """It owns the device. Since it can start again, it can also catch a late fault in the act."""
+
+    def __init__(
+        self,
+        device: Device,
+        dispatch: Dispatch,
+        mappings: Sequence[Mapping],
+        *,
+        deterministic: bool,
+        seed: int = 0,
+    ) -> None:
+        self._device, self._mappings = device, mappings
+        self._first_contents: dict[Mapping, NDArray[np.uint8]] = {}
+        self._is_edited = self._has_results = False
+        is_precise = os.environ.get(PRECISE_MEMORY, "") not in ("", "0")
+        try:
+            lease = Lease(device)
+            self._mirror = Mirror(device, mappings, cached=False)
+            super().__init__(
+                lease,
+                self._mirror,
+                dispatch,
+                mappings,
+                debugged=deterministic,
+                seed=seed,
+                vigilance=Vigilance.HOST if is_precise else Vigilance.CARD,
+            )
+            self._launch()
+        except BaseException:
+            device.close()
+            raise
+
+    def restart(self) -> None:
+        self.detach()
+        for mapping, contents in self._first_contents.items():
+            mapping.data[:] = contents
+        self._mirror.upload()
+        self._code.reconsider()
+        self._is_edited = self._has_results = False
+        self._launch()
+
+    def set_registers(self, wave: int, registers: Registers) -> None:
+        super().set_registers(wave, registers)
+        self._is_edited = True
+
+    def write(self, space: Space, address: int, data: bytes, wave: int = 0, lane: int = 0) -> None:
+        super().write(space, address, data, wave, lane)
+        self._is_edited, self._has_results = True, False
+        mapping = self._bounds.mapping_at(address) if space is Space.GLOBAL else None
+        if mapping and mapping.executable:  # listings are made from the host's copy
+            self._remember(mapping)
+            edited = self._code.read(mapping.address, mapping.data.size)
+            mapping.data[:] = np.frombuffer(edited, np.uint8)
+
+    def close(self) -> None:
+        with self._device:
+            try:
+                self.detach()
+            except jobs.JobLost:  # which the call that met it has reported
+                return
+            if not self._has_results:
+                self._mirror.download()
+
+    def _launch(self) -> None:
+        self._old_fault = self._device.last_fault()
+        self.attach(jobs.launch(self._device, self.prepare()))
+
+    def _explain(self, event: Event) -> Event:
+        is_finished = isinstance(event, target.Finished)
+        if is_finished and self._device.last_fault() != self._old_fault:  # and no wave was told
+            event = self._replay(Vigilance.HOST)
+        elif isinstance(event, LateFault) and not self._is_edited:
+            event = self._replay(Vigilance.SCOUTS)
+        elif is_finished and not self._has_results:
+            self._take_results()
+        return super()._explain(event)
+
+    def _replay(self, vigilance: Vigilance) -> Event:
+        """Run from the start to the fault once more, this time stopping before it."""
+        fault, watches = self._device.last_fault(), self._watching.watches
+        where = f" in the page at {fault.page:#x}" if fault else ""
+        if self._is_edited:
+            self._old_fault = fault
+            raise CardError(f"the card reports a memory fault{where}, but not the wave at fault")
+        self._watching.vigilance = max(self._watching.vigilance, vigilance)
+        self._watching.set_watches(())
+        self.restart()
+        event = Run(self._scene, {}, lambda: self._interrupted)()
+        self._watching.set_watches(watches)
+        if isinstance(event, target.Finished):
+            raise CardError(f"the card reported a memory fault{where}, which a second run lacked")
+        return event
+
+    def _take_results(self) -> None:
+        self._code.unpatch()
+        if self._debugged:
+            for mapping in self._mappings:
+                if mapping.writable and mapping.data.flags.writeable:
+                    self._remember(mapping)
+        self._mirror.download()
+        self._has_results = True
+
+    def _remember(self, mapping: Mapping) -> None:
+        if mapping not in self._first_contents:
+            self._first_contents[mapping] = mapping.data.copy()

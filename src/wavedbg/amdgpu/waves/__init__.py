@@ -1,0 +1,1 @@
+"""Run control over the waves of one dispatch, whoever submitted it."""

@@ -1,0 +1,62 @@
+"""The exact limits of a dispatch's memory, which the card itself knows only to the page."""
+
+import bisect
+from collections.abc import Iterable, Sequence
+
+from wavedbg.amdgpu.waves.accesses import Use
+from wavedbg.errors import InputError
+from wavedbg.program.abi.layout import align
+from wavedbg.program.dispatch import Dispatch, Mapping
+from wavedbg.target import Access, MemoryFault, Space
+
+_WIDEST_LDS_LOAD = 16  # to which a compiler may widen an aligned one
+
+
+class Bounds:
+    def __init__(self, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
+        self._mappings = sorted((m for m in mappings if m.data.size), key=lambda m: m.address)
+        self._starts = [mapping.address for mapping in self._mappings]
+        self._sizes = {Space.LDS: dispatch.lds_size, Space.SCRATCH: dispatch.scratch_size}
+
+    def mapping_at(self, address: int) -> Mapping | None:
+        index = bisect.bisect_right(self._starts, address) - 1
+        return self._mappings[index] if index >= 0 and address < self._mappings[index].end else None
+
+    def require(self, space: Space, address: int, size: int) -> None:
+        """For the host, which may go from one mapping to the next."""
+        if space is not Space.GLOBAL:
+            if not 0 <= address <= (limit := self._sizes[space]) - size:
+                raise InputError(f"cannot access {space} at {address:#x}: there are {limit} bytes")
+            return
+        end = address + size
+        while address < end:
+            if (mapping := self.mapping_at(address)) is None:
+                raise InputError(f"cannot access memory at {address:#x}")
+            address = mapping.end
+
+    def fault(self, wave: int, uses: Iterable[Use]) -> MemoryFault | None:
+        for use in uses:
+            low, high = min(use.addresses.values()), max(use.addresses.values())
+            if use.access is not Access.ATOMIC and self._allows(use, low, high + use.size):
+                continue
+            misaligned = {
+                lane: address
+                for lane, address in use.addresses.items()
+                if use.access is Access.ATOMIC and address % use.size
+            }
+            wrong = misaligned or {
+                lane: address
+                for lane, address in use.addresses.items()
+                if not self._allows(use, address, address + use.size)
+            }
+            if wrong:
+                return MemoryFault(wave, use.space, use.access, use.size, wrong, bool(misaligned))
+        return None
+
+    def _allows(self, use: Use, start: int, end: int) -> bool:
+        if use.space is not Space.GLOBAL:
+            is_widened = (use.space, use.access) == (Space.LDS, Access.READ)
+            return end <= align(self._sizes[use.space], _WIDEST_LDS_LOAD if is_widened else 1)
+        if (mapping := self.mapping_at(start)) is None or end > mapping.end:
+            return False
+        return use.access is Access.READ or (mapping.writable and mapping.data.flags.writeable)
