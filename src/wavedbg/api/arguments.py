@@ -47,14 +47,8 @@ def resolve(
     return values
 
 
-def canonical_name(kernel: program.Kernel, name: str) -> str:
-    """NAME[.FIELD] with a position replaced by the parameter's name."""
-    head, dot, fields = name.partition(".")
-    return kernel.parameter(head).name + dot + fields if kernel.declares_parameters else name
-
-
 def _keyed(kernel: program.Kernel, layer: Sequence[Argument]) -> dict[_Key, Argument]:
-    names = [argument.name and canonical_name(kernel, argument.name) for argument in layer]
+    names = [argument.name and kernel.canonical_name(argument.name) for argument in layer]
     unclaimed = _unclaimed(kernel, {name.partition(".")[0] for name in names if name})
     keyed: dict[_Key, Argument] = {}
     for name, argument in zip(names, layer, strict=True):
@@ -110,6 +104,7 @@ def _parsed(value: object, key: _Key, kernel: program.Kernel, folder: Path) -> o
 def _type_at(kernel: program.Kernel, key: _Key) -> datatypes.DataType | None:
     kind = kernel.parameter(key[0]).type if kernel.declares_parameters else None
     for field in key[1:]:
+        kind = kind.target if isinstance(kind, datatypes.Pointer) else kind  # a uniform block
         if isinstance(kind, datatypes.Struct):
             kind = next((member.type for member in kind.members if member.name == field), None)
         else:

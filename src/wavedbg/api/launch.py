@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg import program
-from wavedbg.api.arguments import Argument, canonical_name, resolve
+from wavedbg.api.arguments import Argument, resolve
 from wavedbg.api.copies import copy_buffers, with_buffers
 from wavedbg.api.session import Session
 from wavedbg.api.targets import DEFAULT_DEVICE, check_device, open_device
@@ -71,7 +71,7 @@ class Launch:
     def buffer(self, name: str | int) -> NDArray[Any]:
         """The array given for a parameter, by name or position."""
         buffers = self._checked.buffers
-        key = str(name) if name in buffers else canonical_name(self._checked.kernel, str(name))
+        key = str(name) if name in buffers else self._checked.kernel.canonical_name(str(name))
         if (found := buffers.get(key)) is None:
             known = ", ".join(buffers) or "none"
             raise InputError(f"argument {name} has no buffer of its own; those that do: {known}")

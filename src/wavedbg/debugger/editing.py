@@ -85,7 +85,10 @@ class _Edit:
         mapping = scope.image.mapping_at(place.address) if place.space is Space.GLOBAL else None
         history = scope.execution.history
         has_started = history is None or history.now > 0
-        if mapping and mapping.address == scope.image.launch.kernarg_address and has_started:
+        is_argument = mapping and mapping.address == scope.image.launch.kernarg_address
+        if is_argument and scope.image.code.is_shader:
+            raise InputError("push constants arrive in registers, and cannot be changed by name")
+        if is_argument and has_started:
             raise InputError(
                 "the argument has no place here: only its value at launch is known,"
                 " which can be changed only before the first instruction"

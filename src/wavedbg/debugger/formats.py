@@ -11,7 +11,7 @@ import numpy as np
 
 from wavedbg.debugger.expressions.operators import SPACES
 from wavedbg.debugger.expressions.typenames import spell
-from wavedbg.debugger.expressions.values import Datum
+from wavedbg.debugger.expressions.values import Datum, element_bytes
 from wavedbg.errors import InputError
 from wavedbg.program.datatypes import FLOATS, Array, Encoding, Number, Pointer, Struct
 from wavedbg.target import Space, unflatten
@@ -126,14 +126,13 @@ class _Printer:
 
 def _runs(datum: Datum, kind: Array) -> Iterator[tuple[Datum, int]]:
     """Equal neighbours are found at once, since there may be a million."""
-    size = kind.element.size
     if datum.holes or not kind.count:
         yield from ((part, 1) for part in datum.parts())
         return
-    rows = np.frombuffer(datum.data, np.uint8, kind.count * size).reshape(kind.count, size)
+    rows = element_bytes(kind, np.frombuffer(datum.data, np.uint8)[np.newaxis])[0]
     changes = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1)) + 1
     for start, end in itertools.pairwise([0, *changes.tolist(), kind.count]):
-        yield datum.part(kind.element, start * size), end - start
+        yield datum.part(kind.element, start * kind.step), end - start
 
 
 def _number(datum: Datum, letter: str | None) -> str:

@@ -11,6 +11,8 @@ from wavedbg.program.flow import Flow
 from wavedbg.program.metadata import read_metadata
 from wavedbg.program.symbols import SymbolTable
 
+SHADER_SECTION = ".wavedbg.shader"  # in a code object that we made from a Vulkan pipeline
+
 _OS_ABI_HSA = 64
 _VERSIONS = range(4, 7)
 
@@ -27,6 +29,7 @@ class CodeObject:
         self._check_layout()
         self.metadata = read_metadata(self.elf)
         self.symbols = SymbolTable(self.elf)
+        self.is_shader = self.elf.section(SHADER_SECTION) is not None
 
     @cached_property
     def debug(self) -> DebugInfo:

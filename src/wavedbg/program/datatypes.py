@@ -77,6 +77,12 @@ class Array(DataType):
     element: DataType
     count: int
     is_vector: bool = False
+    stride: int = 0  # stated only where the elements do not lie end to end, as in GLSL's std140
+
+    @property
+    def step(self) -> int:
+        """From one element to the next."""
+        return self.stride or self.element.size
 
 
 @dataclass(frozen=True)
@@ -136,9 +142,10 @@ def pointer_to(target: DataType, space: AddressSpace = AddressSpace.GENERIC) -> 
     return Pointer(f"{target.name}*", space.pointer_size, space, Pointee(target))
 
 
-def array_of(element: DataType, count: int) -> Array:
+def array_of(element: DataType, count: int, step: int = 0) -> Array:
     base, bracket, inner = element.name.partition("[")
-    return Array(f"{base}[{count}]{bracket}{inner}", element.size * count, element, count)
+    name, stride = f"{base}[{count}]{bracket}{inner}", 0 if step == element.size else step
+    return Array(name, (step or element.size) * count, element, count, stride=stride)
 
 
 def vector_of(element: DataType, count: int) -> Array:

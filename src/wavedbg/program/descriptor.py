@@ -38,6 +38,9 @@ class Descriptor(NamedTuple):
     def parse(cls, data: bytes) -> Self:
         return cls(*_LAYOUT.unpack(data))
 
+    def pack(self) -> bytes:
+        return _LAYOUT.pack(*self)
+
     def has(self, wanted: Property) -> bool:
         return bool(self.properties & wanted.value)
 

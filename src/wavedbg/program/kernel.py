@@ -71,13 +71,23 @@ class Kernel:
             known = f"no names in this file, so give a position: {known}"
         raise InputError(f"{self.name} has no parameter {key!r}; it has {known}")
 
+    def canonical_name(self, name: str) -> str:
+        """NAME[.FIELD] with a position replaced by the parameter's name."""
+        head, dot, fields = name.partition(".")
+        return self.parameter(head).name + dot + fields if self.declares_parameters else name
+
     def functions(self) -> list[Symbol]:
         """The kernel and every function that it may call, in order of address."""
         return self.code.flow.reachable(self.entry)
 
 
 def kernels_of(code: CodeObject) -> list[Kernel]:
-    return [Kernel(code, symbol) for symbol in code.symbols if _describes_kernel(code, symbol)]
+    descriptors = [symbol for symbol in code.symbols if _describes_kernel(code, symbol)]
+    if code.is_shader:
+        from wavedbg.program.shaders.kernel import ShaderKernel
+
+        return [ShaderKernel(code, symbol) for symbol in descriptors]
+    return [Kernel(code, symbol) for symbol in descriptors]
 
 
 def _describes_kernel(code: CodeObject, symbol: Symbol) -> bool:

@@ -17,6 +17,7 @@ LDS = 64 * KIB  # per workgroup
 SCRATCH = 256 * KIB  # per work-item
 DYNAMIC_STACK = 16 * KIB  # per work-item, added for recursion, indirect calls and alloca
 PRINTF = 16 * MIB  # the records of one launch
+BINDING = 2**16 - 1  # the number of a shader's binding
 GROUP_SIZE = 1024
 GRID_EXTENT = 2**32 - 1  # work-items in one dimension
 GRID_SIZE = 2**40  # work-items in all

@@ -1,12 +1,13 @@
 """From a path to a program, and from a name to one of its kernels."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wavedbg.errors import InputError
 from wavedbg.program import captures, files, limits, names, toolchain
-from wavedbg.program.abi.grid import Shape, group_work_items
+from wavedbg.program.abi.grid import Shape, group_shape
 from wavedbg.program.codeobject import CodeObject, identify
 from wavedbg.program.containers import elf
 from wavedbg.program.containers.extraction import extract
@@ -58,7 +59,7 @@ class Program:
     def for_group_size(self, kernel: Kernel, group_size: Shape) -> Kernel:
         """The kernel, built again if it is OpenCL source and only clang's default is in the way."""
         by_default = kernel.max_group_size == _OPENCL_GROUP_SIZE and not kernel.required_group_size
-        too_large = kernel.max_group_size < group_work_items(group_size) <= limits.GROUP_SIZE
+        too_large = kernel.max_group_size < math.prod(group_shape(group_size)) <= limits.GROUP_SIZE
         if not (self._language is Language.OPENCL and by_default and too_large):
             return kernel
         options = replace(self.options, defines=(*self.options.defines, "WAVEDBG_LARGE_GROUPS"))

@@ -195,8 +195,8 @@ class _Compiler:
     def _index(self, node: syntax.Index) -> Term:
         base, position = self._visit(node.base), self._operand(node.index)
         index = building.bounded(operators.integer(position, "an index"))
-        if isinstance(base.type, Array) and base.memory and not base.type.is_vector:
-            base = operators.address_of(base.part(base.type.element, 0))
+        if operators.decays(base.type) and base.memory:
+            base = operators.decay(base)
         if isinstance(base.type, Pointer):
             return operators.dereference(operators.binary(base, "+", position))
         constant = None if (value := constant_value(index)) is None else int(value)

@@ -1,9 +1,10 @@
 """C's conversions and arithmetic."""
 
 from dataclasses import replace
+from typing import TypeGuard
 
 from wavedbg.debugger.expressions import building
-from wavedbg.debugger.expressions.terms import Term, probe_type
+from wavedbg.debugger.expressions.terms import Known, Term, probe_type
 from wavedbg.debugger.expressions.typenames import plain, spell
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes
@@ -28,9 +29,14 @@ _INTEGERS_ONLY = ("%", "&", "|", "^", "<<", ">>")
 _NARROW_NULL = 0xFFFF_FFFF  # since LDS and scratch have something at address 0
 
 
+def decays(kind: DataType) -> TypeGuard[Array]:
+    """Whether a pointer can stand for it, and step through its elements."""
+    return isinstance(kind, Array) and not kind.is_vector and not kind.stride
+
+
 def decay(term: Term) -> Term:
     """An array in memory stands for the address of its first element."""
-    if isinstance(term.type, Array) and not term.type.is_vector and (term.memory or term.absence):
+    if decays(term.type) and (term.memory or term.absence):
         return address_of(term.part(term.type.element, 0))
     return term
 
@@ -77,10 +83,21 @@ def convert(term: Term, to: DataType) -> Term:
     if isinstance(to, Number | Pointer):
         return Term.of(to, _converted(term, to))
     if isinstance(to, Array) and to.is_vector and isinstance(term.type, Number):
-        return Term.joined(to, convert(term, to.element).pieces * to.count)
+        return _laid_out(to, [convert(term, to.element)] * to.count)
     if not _same_layout(term.type, to):
         raise InputError(f"cannot convert {spell(term.type)} to {spell(to)}")
+    if isinstance(to, Array) and isinstance(term.type, Array) and to.step != term.type.step:
+        return _laid_out(to, [convert(each, to.element) for each in elements(term)])
     return replace(term, type=to)
+
+
+def _laid_out(kind: Array, parts: list[Term]) -> Term:
+    """With zeros between the elements, if they lie apart."""
+    if (room := kind.step - kind.element.size) < 0:
+        raise InputError(f"the columns of this {spell(kind)} are interleaved; take one at a time")
+    gap = (Known(bytes(room)),) if room else ()
+    pieces = [piece for part in parts for piece in (*gap, *part.pieces)]
+    return Term.joined(kind, pieces[len(gap) :])
 
 
 def unary(symbol: str, term: Term) -> Term:
@@ -146,8 +163,8 @@ def integer(term: Term, purpose: str) -> Probe:
 
 def elements(term: Term) -> list[Term]:
     assert isinstance(term.type, Array)
-    element = term.type.element
-    return [term.part(element, index * element.size) for index in range(term.type.count)]
+    element, step = term.type.element, term.type.step
+    return [term.part(element, index * step) for index in range(term.type.count)]
 
 
 def _is_vector(term: Term) -> bool:

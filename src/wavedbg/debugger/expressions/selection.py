@@ -23,7 +23,7 @@ def member(base: Term, name: str) -> Term:
     if isinstance(kind, Struct) and (found := kind.member(name)):
         return operators.referent(base.member(found))
     if isinstance(kind, Array) and kind.is_vector and (chosen := _components(name, kind.count)):
-        parts = [base.part(kind.element, index * kind.element.size) for index in chosen]
+        parts = [base.part(kind.element, index * kind.step) for index in chosen]
         if len(parts) == 1:
             return parts[0]
         pieces = (piece for part in parts for piece in part.pieces)
@@ -55,9 +55,9 @@ def element(base: Term, index: Probe, constant: int | None) -> Term:
     if base.absence:
         return base.part(kind, 0)
     if constant is not None:
-        return base.part(kind, _checked(constant, count) * kind.size)
+        return base.part(kind, _checked(constant, count) * base.type.step)
     if memory := base.memory:
-        offset = building.convert(building.binary(index, "*", kind.size), Type.U64)
+        offset = building.convert(building.binary(index, "*", base.type.step), Type.U64)
         address = building.binary(memory.address, "+", offset)
         return Term.at(kind, memory.space, _guarded(address, index, count))
     if base.type.size > _MOST_CHOICES:

@@ -58,8 +58,8 @@ class Datum:
     def parts(self) -> Iterator["Datum"]:
         """Its members or elements, if it has any."""
         match self.type:
-            case Array(element=element, count=count):
-                yield from (self.part(element, index * element.size) for index in range(count))
+            case Array(element=element, count=count, step=step):
+                yield from (self.part(element, index * step) for index in range(count))
             case Struct(members=members):
                 yield from map(self.member, members)
 
@@ -92,7 +92,7 @@ def to_numpy(kind: DataType, rows: NDArray[np.uint8]) -> NDArray[Any]:
     """One item for each row of bytes. Arrays gain an axis, and structs become records."""
     match kind:
         case Array(element=element, count=count):
-            each = rows[:, : count * element.size].reshape(len(rows) * count, element.size)
+            each = element_bytes(kind, rows).reshape(len(rows) * count, element.size)
             flat = to_numpy(element, each)
             return flat.reshape(len(rows), count, *flat.shape[1:])
         case Struct():
@@ -107,6 +107,14 @@ def to_numpy(kind: DataType, rows: NDArray[np.uint8]) -> NDArray[Any]:
     if not kind.size:
         raise InputError(f"{spell(kind)} has no values")
     return rows.copy()
+
+
+def element_bytes(kind: Array, rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """For each row that holds an array, a row for each of its elements."""
+    count, size = kind.count, kind.element.size
+    if kind.stride:
+        return rows[:, np.arange(count)[:, np.newaxis] * kind.stride + np.arange(size)]
+    return rows[:, : count * size].reshape(len(rows), count, size)
 
 
 def _numbers(kind: Number | Pointer, rows: NDArray[np.uint8]) -> NDArray[Any]:

@@ -22,6 +22,7 @@ PART_MISSING = "part of it is optimised out here"
 
 _STACK_POINTER, _FRAME_BASE = ScalarRegister(32), ScalarRegister(33)
 _LDS_MARK = Operation("const", (3,))
+_LDS = Constant(Type.U64, *_LDS_MARK.operands)
 _UNSIGNED = {
     "plus": "+",
     "minus": "-",
@@ -170,7 +171,8 @@ class _Machine:
             case "dup" | "over", _:
                 stack.append(stack[-1 if step.name == "dup" else -2])
             case "xderef", _:
-                stack.pop(-2)
+                if stack.pop(-2).probe == _LDS and stack[-1].bits is None:
+                    stack.append(replace(stack.pop(), space=Space.LDS))
                 self._marked = True
             case "deref" | "deref_size", sizes:
                 stack.append(self._load(stack.pop(), *sizes))

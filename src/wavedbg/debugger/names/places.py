@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 from wavedbg.debugger.expressions.terms import Computed, Term
 from wavedbg.debugger.image import Image
 from wavedbg.debugger.names import arguments
+from wavedbg.debugger.names.resources import Resources
 from wavedbg.debugger.names.source import SourceNames
 from wavedbg.debugger.scope import MemoryPlace, Scope, Value
 from wavedbg.errors import InputError
@@ -82,7 +83,7 @@ def _find_lds_objects(image: Image) -> list[Named]:
         Named(name, _filling(element, end - start), start)
         for (name, element, start), end in zip(starts, ends, strict=False)
     ]
-    if launch.kernel.code.lds_ir:
+    if launch.kernel.code.lds_ir or launch.kernel.code.is_shader:
         objects += _fixed(SourceNames(image, None).lasting(), Space.LDS)
     return sorted(objects, key=lambda named: named.address)
 
@@ -92,7 +93,7 @@ def path_to(kind: DataType, offset: int, size: int) -> str:
     if not offset and size >= kind.size and not (isinstance(kind, Array) and kind.count == 1):
         return ""
     if isinstance(kind, Array) and kind.element.size:
-        index, rest = divmod(offset, kind.element.size)
+        index, rest = divmod(offset, kind.step)
         return f"[{index}]{path_to(kind.element, rest, size)}"
     for member in kind.members if isinstance(kind, Struct) else ():
         if member.offset <= offset and offset + size <= member.offset + member.type.size:
@@ -115,14 +116,16 @@ def _global_objects(image: Image, address: int) -> list[Named]:
     if extent is None:
         return []
     if extent.address == launch.kernarg_address:
-        return _fixed([(p.name, arguments.argument(launch, p)) for p in launch.parameters], None)
+        given = [(p.name, arguments.argument(launch, p)) for p in launch.parameters]
+        return _fixed([*Resources(launch).declared(), *given], None)
     if extent.kind == "variable":
         plain = Named(extent.name, arguments.bytes_type(extent.size), extent.address)
         return [*_fixed(SourceNames(image, None).lasting(), Space.GLOBAL), plain]
     if extent.name not in launch.buffers:
         return []
     element = arguments.element_of_buffer(launch, extent.name)
-    return [Named(extent.name, _filling(element, extent.size), extent.address)]
+    whole = Named(extent.name, _filling(element, extent.size), extent.address)
+    return [*_fixed(list(Resources(launch).declared()), Space.GLOBAL), whole]
 
 
 def _frame_objects(scope: Scope) -> list[Named]:

@@ -11,6 +11,7 @@ from wavedbg.debugger.expressions.terms import Term
 from wavedbg.debugger.image import Image
 from wavedbg.debugger.names import arguments, shared
 from wavedbg.debugger.names.lexical import LexicalScope
+from wavedbg.debugger.names.resources import Resources
 from wavedbg.debugger.names.storage import Storage
 from wavedbg.debugger.names.workitems import WorkItems
 from wavedbg.debugger.stack import StackFrame
@@ -49,9 +50,11 @@ class SourceNames:
         self._term = Storage(self._scope, frame).term
 
     def variable(self, name: str) -> Term | None:
+        resources = Resources(self._launch)
         searches = (
-            *(self._local, self._member_of_this, self._own_argument, self._global, self._dynamic),
-            *(self.argument, WorkItems(self._launch).variable, self._of_function, self._symbol),
+            *(self._local, self._member_of_this, resources.variable, self._own_argument),
+            *(self._global, self._dynamic, self.argument, resources.fallback),
+            *(WorkItems(self._launch).variable, self._of_function, self._symbol),
         )
         return next(filter(None, (search(name) for search in searches)), None)
 
@@ -101,7 +104,9 @@ class SourceNames:
     def names(self) -> list[str]:
         """Those worth suggesting."""
         declared = (*self._scope.variables, *self._debug.declarations.globals.variables)
-        return [each.name for each in declared] + [each.name for each in self._launch.parameters]
+        given = [each.name for each in self._launch.parameters]
+        given += [name for name, _ in Resources(self._launch).declared()]
+        return [each.name for each in declared] + given
 
     def has_debug_information(self) -> bool:
         return bool(self._debug.declarations.functions)

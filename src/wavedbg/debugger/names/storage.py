@@ -99,6 +99,10 @@ class Storage:
     def _why_missing(self, variable: Variable) -> str:
         image, function = self.scope.image, self.scope.real_function
         optimised = function is None or function.optimised
+        if image.code.is_shader and optimised:
+            return "the driver does not say where it is in optimised code; use -O 0"
+        if image.code.is_shader:
+            return "it is opaque, very large or aliased, so the driver keeps it where it likes"
         if variable.ranges or variable.role is Role.PARAMETER:
             return locations.OPTIMISED_OUT if optimised else "the compiler lost its location here"
         may_be_shared = not optimised or variable.role is Role.STATIC

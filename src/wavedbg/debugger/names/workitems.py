@@ -1,4 +1,4 @@
-"""HIP's and OpenCL's ids. They follow from the wave's number, so they hold at any instruction."""
+"""The ids of HIP, OpenCL and GLSL. They follow from the wave's number, so they hold anywhere."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from wavedbg.debugger.expressions import building, functions, operators
 from wavedbg.debugger.expressions.terms import Term
 from wavedbg.errors import InputError
 from wavedbg.program import PreparedLaunch
-from wavedbg.program.datatypes import INT, UINT, ULONG, Member, Struct
+from wavedbg.program.datatypes import INT, UINT, ULONG, Array, DataType, Member, Struct
 from wavedbg.target import Probe
 from wavedbg.target.evaluation import constant_value
 from wavedbg.target.probes import Constant, LaneIndex, Type, WaveId
@@ -16,6 +16,21 @@ VARIABLES = ("threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize")
 
 _AXES = range(3)
 _DIM3 = Struct("dim3", 12, tuple(Member("xyz"[i], 4 * i, UINT) for i in _AXES), "struct dim3")
+_UVEC3 = Array("uvec3", 12, UINT, 3, is_vector=True)
+# By OpenCL's name for the same thing.
+_GLSL_VECTORS = {
+    "gl_GlobalInvocationID": "get_global_id",
+    "gl_LocalInvocationID": "get_local_id",
+    "gl_WorkGroupID": "get_group_id",
+    "gl_WorkGroupSize": "get_local_size",
+    "gl_NumWorkGroups": "get_num_groups",
+}
+_GLSL_NUMBERS = {
+    "gl_LocalInvocationIndex": "get_local_linear_id",
+    "gl_SubgroupID": "get_sub_group_id",
+    "gl_SubgroupInvocationID": "get_sub_group_local_id",
+    "gl_NumSubgroups": "get_num_sub_groups",
+}
 
 
 class WorkItems:
@@ -33,7 +48,16 @@ class WorkItems:
         }
         if (along := axes.get(name)) is None:
             return None
-        return Term.joined(_DIM3, (Term.of(UINT, _probe(along(axis))).pieces[0] for axis in _AXES))
+        return _triple(_DIM3, along)
+
+    def built_in(self, name: str) -> Term | None:
+        """GLSL's."""
+        if function := _GLSL_VECTORS.get(name):
+            return _triple(_UVEC3, self._by_axis()[function])
+        if name == "gl_SubgroupSize":
+            return Term.literal(UINT, self._dispatch.wave_size)
+        function = _GLSL_NUMBERS.get(name)
+        return Term.of(UINT, _probe(self._plain()[function])) if function else None
 
     def call(self, name: str, arguments: list[Term]) -> Term | None:
         if along := self._by_axis().get(name):
@@ -97,6 +121,10 @@ class WorkItems:
     def _wave_index(self) -> Probe:
         index = building.binary(WaveId(), "%", self._dispatch.waves_per_group)
         return building.convert(index, Type.U32)
+
+
+def _triple(kind: DataType, along: Callable[[int], Probe | int]) -> Term:
+    return Term.joined(kind, (Term.of(UINT, _probe(along(axis))).pieces[0] for axis in _AXES))
 
 
 def _coordinate(linear: Probe, sizes: tuple[int, ...], axis: int) -> Probe:

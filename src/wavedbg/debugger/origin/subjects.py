@@ -30,7 +30,7 @@ def of_expression(scope: Scope, expression: str) -> Subject:
         raise InputError("origin cannot follow a bit-field")
     if isinstance(declared, Array) and (index := _first_not_finite(datum, declared)) is not None:
         name = f"{name}[{index}]" if name.isidentifier() else f"({name})[{index}]"
-        offset, declared = index * declared.element.size, declared.element
+        offset, declared = index * declared.step, declared.element
     while isinstance(declared, Struct) and len(declared.members) == 1:
         declared = declared.members[0].type
     if (kind := kind_of(declared)) is None:

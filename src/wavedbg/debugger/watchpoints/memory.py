@@ -120,10 +120,9 @@ class MemoryWatchpoint(Watchpoint):
         if isinstance(kind, Array) and not _POSTFIX.fullmatch(name):
             pointer = _FIRST_ELEMENTS.fullmatch(name)
             name = pointer[1] or pointer[2] if pointer else f"({name})"
-        while isinstance(kind, Array) and touched - address < kind.count * kind.element.size:
-            kind = kind.element
-            index = (touched - address) // kind.size
-            name, address = f"{name}[{index}]", address + index * kind.size
+        while isinstance(kind, Array) and touched - address < kind.count * kind.step:
+            index = (touched - address) // kind.step
+            name, address, kind = f"{name}[{index}]", address + index * kind.step, kind.element
         return name, kind, address
 
 

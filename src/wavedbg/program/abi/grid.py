@@ -42,8 +42,8 @@ def make_grid(kernel: Kernel, groups: Shape, group_size: Shape | None, offset: S
     return grid
 
 
-def group_work_items(group_size: Shape) -> int:
-    return math.prod(_whole_numbers(group_size, "the group size"))
+def group_shape(group_size: Shape) -> Dim3:
+    return _padded(_whole_numbers(group_size, "the group size"))
 
 
 def _offsets(shape: Shape) -> tuple[int, ...]:

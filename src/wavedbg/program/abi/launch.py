@@ -59,6 +59,10 @@ def prepare(
     a dict for a struct, or a list for an array or vector.
     """
     grid = make_grid(kernel, groups, group_size, global_offset)
+    if kernel.code.is_shader:
+        from wavedbg.program.shaders.launching import prepare_shader
+
+        return prepare_shader(kernel, arguments, grid, lds)
     values = bind(kernel, arguments)
     packer = Packer(_blank_kernarg(kernel, list(values)), kernel.lds_size + _dynamic_lds(lds))
     for parameter, value in values.items():
@@ -68,7 +72,7 @@ def prepare(
     packer.write_pointers(buffer_extents)
 
     segments = load_segments(kernel.code, layout.CODE)
-    dispatch = _dispatch(kernel, grid, packer.lds_size, segments)
+    dispatch = dispatch_of(kernel, grid, packer.lds_size, segments)
     _write_hidden_arguments(packer.kernarg, kernel, grid, packer.lds_size - kernel.lds_size)
     records = (
         ("dispatch packet", layout.PACKET, _packet(kernel, grid, dispatch)),
@@ -139,7 +143,14 @@ def _write_hidden_arguments(kernarg: bytearray, kernel: Kernel, grid: Grid, lds:
         kernarg[hidden.offset : hidden.offset + len(data)] = data
 
 
-def _dispatch(kernel: Kernel, grid: Grid, lds_size: int, segments: list[Mapping]) -> Dispatch:
+def dispatch_of(
+    kernel: Kernel,
+    grid: Grid,
+    lds_size: int,
+    segments: list[Mapping],
+    user_sgprs: tuple[int, ...] | None = None,
+) -> Dispatch:
+    """The user SGPRs are by default those that the kernel's descriptor asks for."""
     entry = layout.CODE + kernel.entry
     if entry % 4 or not any(s.executable and s.address <= entry < s.end for s in segments):
         raise InputError(f"the descriptor of {kernel.name} does not point at its code")
@@ -153,7 +164,7 @@ def _dispatch(kernel: Kernel, grid: Grid, lds_size: int, segments: list[Mapping]
         rsrc1=kernel.descriptor.rsrc1,
         rsrc2=kernel.descriptor.rsrc2,
         rsrc3=kernel.descriptor.rsrc3,
-        user_sgprs=_user_sgprs(kernel, scratch_size),
+        user_sgprs=_user_sgprs(kernel, scratch_size) if user_sgprs is None else user_sgprs,
         groups=grid.groups,
         group_size=grid.group_size,
         lds_size=lds_size,

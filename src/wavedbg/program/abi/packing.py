@@ -143,7 +143,7 @@ class Packer:
                 f"argument {titled(name, kind)} needs {kind.count} elements, not {found}"
             )
         for index, item in enumerate(items):
-            self._pack(item, kind.element, offset + index * kind.element.size, f"{name}.{index}")
+            self._pack(item, kind.element, offset + index * kind.step, f"{name}.{index}")
 
     def _pack_bytes(self, value: object, kind: DataType, offset: int, name: str) -> None:
         """A typed number, or a struct that the caller has laid out."""

@@ -50,7 +50,7 @@ class TypeTable:
             case Pointer():
                 return {"kind": "pointer", "space": kind.space, "reference": kind.is_reference}
             case Array():
-                shape = {"count": kind.count, "vector": kind.is_vector}
+                shape = {"count": kind.count, "vector": kind.is_vector, "stride": kind.stride}
                 return {"kind": "array", "element": self.index(kind.element), **shape}
             case Struct():
                 members = [self._member(member) for member in kind.members]
@@ -103,8 +103,11 @@ def _type(record: Fields, earlier: list[DataType]) -> DataType:
             return Pointer(name, size, space, is_reference=record.flag("reference"))
         case "array":
             element = referred(record, "element", earlier)
-            count = record.number("count", size // element.size if element.size else limits.BUFFER)
-            return Array(name, size, element, count, record.flag("vector"))
+            stride = record.number("stride", limits.BUFFER)
+            step = stride or element.size
+            most = max(0, (size - element.size) // step + 1) if step else limits.BUFFER
+            count = record.number("count", most)
+            return Array(name, size, element, count, record.flag("vector"), stride)
         case "struct":
             members = tuple(_member(each, size, earlier) for each in record.objects("members"))
             return Struct(name, size, members, record.text("heading"))

@@ -142,7 +142,10 @@ class TypeReader:
             is_variable = any(
                 "_ref" in a.form for n, a in child.attributes.items() if n != "DW_AT_type"
             )
-            array = datatypes.array_of(array, 0 if is_variable else count)
+            step = int(value(die, "byte_stride", 0))
+            array = datatypes.array_of(array, 0 if is_variable else count, step)
+        if value(die, "byte_stride") and value(die, "byte_size"):
+            array = replace(array, size=int(value(die, "byte_size")))
         if value(die, "GNU_vector") and isinstance(array, Array):
             return replace(array, size=max(array.size, value(die, "byte_size", 0)), is_vector=True)
         return array

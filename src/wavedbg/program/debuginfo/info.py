@@ -30,6 +30,7 @@ class DebugInfo:
         self._flow = flow
         self._sources: dict[str, list[str] | None] = {}
         self._reads_files = True
+        self.remedy = "compile it with -g"  # for having no lines
 
     @property
     def has_lines(self) -> bool:
@@ -84,7 +85,7 @@ class DebugInfo:
     def find_file(self, name: str) -> str:
         """The one source file whose path is or ends with `name`."""
         if not self.has_lines:
-            raise InputError("the code has no line information; compile it with -g")
+            raise InputError(f"the code has no line information; {self.remedy}")
         wanted = PurePosixPath(name).parts
         fitting = [
             file for file in self.files if PurePosixPath(file).parts[-len(wanted) :] == wanted
@@ -104,10 +105,10 @@ class DebugInfo:
         """
         if file is not None:
             path = self.find_file(file)
-        elif home := self.declaration(entry):
+        elif self.has_lines and (home := self.declaration(entry)):
             path = home.file
         else:
-            raise InputError("the kernel has no line information; compile it with -g")
+            raise InputError(f"the kernel has no line information; {self.remedy}")
         found = self._resolver(entry).line(path, line)
         if self._is_python and found.location.line != line:
             from wavedbg.program.debuginfo.python_scopes import refuse_other_function
@@ -130,7 +131,7 @@ class DebugInfo:
 
     def supply_sources(self, texts: Mapping[str, bytes], *, only: bool = False) -> None:
         """Use these in place of the files. With `only`, no file is ever read."""
-        self._sources.update({file: _split_lines(text) for file, text in texts.items()})
+        self._sources.update({file: split_lines(text) for file, text in texts.items()})
         self._reads_files = not only
 
     def parameters(self, kernel: str) -> list[tuple[str, DataType]]:
@@ -202,12 +203,12 @@ def _same_file(first: str, second: str) -> bool:
 
 def _read_lines(path: Path) -> list[str] | None:
     try:
-        return _split_lines(files.read(path, limits.SOURCE_FILE))
+        return split_lines(files.read(path, limits.SOURCE_FILE))
     except InputError:
         return None
 
 
-def _split_lines(data: bytes) -> list[str]:
+def split_lines(data: bytes) -> list[str]:
     text = data.decode("utf-8-sig", errors="replace")
     # Not `splitlines`, which also breaks at form feeds and other marks that compilers pass over.
     lines = re.split(r"\r\n|\n|\r", text)

@@ -44,7 +44,7 @@ def build(path: Path, options: Options, instance: str | None = None) -> Build:
     main = path.absolute()  # so that it cannot be taken for a flag
     inputs = [str(main)] if instance is None else ["-include", str(main), "-"]
     stdin = b"" if instance is None else _instantiation(instance)
-    recipes = _recipes(path, source, options, [*_COMMON_FLAGS, *_user_flags(options), *inputs])
+    recipes = _recipes(path, source, options, [*_COMMON_FLAGS, *user_flags(options), *inputs])
     key = cache.digest(
         *Build._fields,
         store.stamp(zig.executable()),
@@ -90,12 +90,18 @@ def _build(key: str, recipe: _Recipe, main: Path, stdin: bytes) -> Build:
     built = Build(zig.link(relocatable), zig.version() + library, lds.worth_keeping(messages))
     # ziglang's headers change only with its executable, which is part of the key.
     inputs = {main, *(path for path in read if not path.is_relative_to(zig.home()))}
-    if _is_cacheable(main, inputs, began):
-        store.keep(key, built, sorted(inputs | _rivals(main, inputs, recipe.flags)))
+    keep_build(key, built, main, inputs, recipe.flags, began)
     return built
 
 
-def _user_flags(options: Options) -> list[str]:
+def keep_build(
+    key: str, built: Build, main: Path, inputs: set[Path], flags: list[str], began: int
+) -> None:
+    if _is_cacheable(main, inputs, began):
+        store.keep(key, built, sorted(inputs | _rivals(main, inputs, flags)))
+
+
+def user_flags(options: Options) -> list[str]:
     return [
         *(f"-D{define}" for define in options.defines),
         *(f"-I{Path(folder).absolute()}" for folder in options.includes),
@@ -123,7 +129,7 @@ def _compile(flags: list[str], stdin: bytes) -> tuple[bytes, str, list[Path], in
         relocatable = output.read_bytes() if output.exists() else b""
         if not relocatable.startswith(elf.MAGIC):
             raise InputError("with these flags the compiler writes no object file")
-        read = _prerequisites(os.fsdecode(rule.read_bytes()))
+        read = prerequisites(os.fsdecode(rule.read_bytes()))
         return relocatable, messages, [path for path in read if path.parent != rule.parent], began
 
 
@@ -136,7 +142,7 @@ def _run_clang(flags: list[str], stdin: bytes) -> str:
         raise
 
 
-def _prerequisites(rule: str) -> list[Path]:
+def prerequisites(rule: str) -> list[Path]:
     words = re.findall(r"(?:\\ |\S)+", rule.partition(":")[2].replace("\\\n", " "), re.ASCII)
     return [Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)).absolute() for word in words]
 

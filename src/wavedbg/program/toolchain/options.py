@@ -23,6 +23,7 @@ class Options:
     defines: Sequence[str] = ()  # NAME or NAME=VALUE
     includes: Sequence[Path | str] = ()
     flags: Sequence[str] = ()
+    spec: Sequence[tuple[str, object]] = ()  # a shader's specialisation constants, by id or name
 
     def __post_init__(self) -> None:
         if str(self.opt) not in _LEVELS:

@@ -1,0 +1,145 @@
+"""From a shader's file to a program, by way of the driver."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from wavedbg import cache
+from wavedbg.errors import InputError
+from wavedbg.isa import Arch
+from wavedbg.program import files, limits
+from wavedbg.program.abi.grid import Shape, group_shape
+from wavedbg.program.abi.layout import align
+from wavedbg.program.codeobject import CodeObject
+from wavedbg.program.kernel import Kernel
+from wavedbg.program.loading import Program
+from wavedbg.program.shaders import glslang, specialising
+from wavedbg.program.shaders.driver import Compiler, Pipeline, Slot
+from wavedbg.program.shaders.kernel import ShaderKernel
+from wavedbg.program.shaders.objects.packaging import package
+from wavedbg.program.shaders.shader import Shader, entry_points
+from wavedbg.program.toolchain import Build, Options, store
+
+_MOST_SETS, _MOST_PUSHED = 32, 256
+_STAGES = {".vert": "vertex", ".frag": "fragment", ".geom": "geometry", ".mesh": "mesh"}
+_STAGES |= dict.fromkeys((".tesc", ".tese"), "tessellation")
+_CONVERTERS = {".wgsl": "naga", ".spvasm": "spirv-as"}
+
+
+class ShaderProgram(Program):
+    """The compute shaders of one module."""
+
+    def __init__(self, path: Path, options: Options, compiler: Compiler) -> None:
+        self._driver = compiler
+        source = _spirv_of(path, options)
+        try:
+            builds = _build_all(source.image, options, compiler)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        tools = " and ".join(filter(None, (source.compiler, builds[0].compiler)))
+        super().__init__(path, options, [CodeObject(build.image) for build in builds], tools)
+
+    def for_group_size(self, kernel: Kernel, group_size: Shape) -> Kernel:
+        """Built again, if specialisation constants set the size."""
+        assert isinstance(kernel, ShaderKernel)
+        changes = list(specialising.for_group_size(kernel.shader, group_shape(group_size)))
+        return self.specialised(changes).kernel(kernel.name) if changes else kernel
+
+    def is_constant(self, name: str) -> bool:
+        kernel = self.kernels[0]
+        assert isinstance(kernel, ShaderKernel)
+        return not name.isdigit() and specialising.named(kernel.shader, name) is not None
+
+    def specialised(self, values: Sequence[tuple[str, object]]) -> "ShaderProgram":
+        options = replace(self.options, spec=(*self.options.spec, *values))
+        return ShaderProgram(self.path, options, self._driver)
+
+
+def _spirv_of(path: Path, options: Options) -> Build:
+    suffix = path.suffix.lower()
+    if stage := _STAGES.get(Path(path.stem).suffix if suffix == ".glsl" else suffix):
+        raise InputError(f"{path} is a {stage} shader; only compute shaders are supported")
+    if suffix in _CONVERTERS:
+        raise InputError(f"{path}: convert it with {_CONVERTERS[suffix]}, and load the .spv file")
+    if suffix == ".spv":
+        return Build(files.read(path, limits.SOURCE_FILE), "", b"")
+    return glslang.compile_source(path, options)
+
+
+def _build_all(spirv: bytes, options: Options, compiler: Compiler) -> list[Build]:
+    builds = []
+    for entry in entry_points(spirv):
+        shader = Shader(spirv, entry)
+        if constants := specialising.constants_for(shader, options):
+            shader = Shader(spirv, entry, constants, trusted=True)
+        builds.append(_build(shader, options, compiler))
+    return builds
+
+
+def _build(shader: Shader, options: Options, compiler: Compiler) -> Build:
+    arch, instrumented = options.arch or Arch.GFX1100, str(options.opt) == "0"
+    _check_limits(shader)
+    settings = (
+        arch,
+        options.wave_size,
+        instrumented,
+        shader.entry,
+        sorted(shader.specialised.items()),
+    )
+    key = cache.digest(_own_version(), compiler.identity(arch), shader.spirv, repr(settings))
+    if cached := store.fetch(key):
+        return cached
+    pipeline = Pipeline(
+        spirv=shader.instrumented() if instrumented else shader.spirv,
+        entry=shader.entry,
+        constants=shader.specialised,
+        buffers=_buffers(shader),
+        push_size=align(shader.push_constants.type.size, 4) if shader.push_constants else 0,
+        wave_size=options.wave_size,
+        optimise=not instrumented,
+    )
+    dispatch, memory, linkage, driver, rows = compiler.compile(arch, pipeline)
+    image = package(shader, dispatch, memory, instrumented=instrumented, linkage=linkage, rows=rows)
+    store.keep(key, built := Build(image, driver, b""), ())
+    return built
+
+
+def _buffers(shader: Shader) -> dict[Slot, bool]:
+    return {
+        (binding.set, binding.binding, element): binding.is_uniform
+        for binding in shader.bindings
+        if binding.is_used
+        for element in range(binding.count or 1)
+    }
+
+
+def _check_limits(shader: Shader) -> None:
+    """The driver checks none of them."""
+    if not 0 < (size := math.prod(shader.group_size)) <= limits.GROUP_SIZE:
+        raise InputError(f"a group size of {size} is not from 1 to {limits.GROUP_SIZE}")
+    if shader.push_constants and shader.push_constants.type.size > _MOST_PUSHED:
+        size = shader.push_constants.type.size
+        raise InputError(f"the push constants are {size:,} bytes, and the limit is {_MOST_PUSHED}")
+    limits.check_size("the LDS of a workgroup", shader.interface.shared_size, limits.LDS)
+    used = [binding for binding in shader.bindings if binding.is_used]
+    for binding in used:
+        if binding.set >= _MOST_SETS or binding.binding > limits.BINDING:
+            raise InputError(
+                f"set {binding.set}, binding {binding.binding} is over the limit of"
+                f" set {_MOST_SETS - 1}, binding {limits.BINDING:,}"
+            )
+        if binding.count == 0:
+            raise InputError(
+                f"the array of buffers {binding.blocks[0].name} needs a length, unless a program"
+                " binds it under `wavedbg exec`"
+            )
+    if (count := sum(binding.count or 1 for binding in used)) > limits.BUFFERS:
+        raise InputError(f"{count:,} buffers are over the limit of {limits.BUFFERS:,}")
+
+
+@functools.cache
+def _own_version() -> str:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return cache.digest(*(source.read_bytes() for source in sources))

@@ -1,0 +1,1 @@
+"""Reading SPIR-V: instructions, constants and types."""
