@@ -55,6 +55,7 @@ class Macros:
         source = re.sub(r"/\*.*?\*/|//[^\n]*|\\\n", " ", source, flags=re.DOTALL)
         found = _DEFINE.findall(source) + _ENUMERATOR.findall(source)
         self._definitions = {name: (parameters, body) for name, parameters, body in found}
+        self.fields = functools.cache(self._fields)
 
     def __contains__(self, name):
         return name in self._definitions
@@ -65,8 +66,8 @@ class Macros:
     def __getitem__(self, expression):
         return self._evaluate(expression, {})
 
-    def fields(self, register):
-        """The mask of each."""
+    def _fields(self, register):
+        """The mask of each field of a register."""
         prefix = f"{register}__"
         masks = (name for name in self if name.startswith(prefix) and name.endswith("_MASK"))
         return {name.removeprefix(prefix).removesuffix("_MASK"): self[name] for name in masks}

@@ -61,7 +61,7 @@ class SoftExecution:
         self.residents = Residents(dispatch, machine)
         rules = fetch.Rules(dispatch.arch, dispatch.wave_size, dispatch.vgpr_count, subset)
         self.code = Code(machine, self._memory, rules)
-        count = 1 if deterministic else min(_cores(), machine.capacity)
+        count = 1 if deterministic else min(cores(), machine.capacity)
         self.drivers = [Driver(self.residents, self._memory, self.code) for _ in range(count)]
         self.history = Control(self.drivers[0], budget) if deterministic else None
         self._runner = self.history or Crew(self.drivers)
@@ -146,5 +146,5 @@ class SoftExecution:
         self._control.timeline.edit(edit, record)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,7 +1,7 @@
 """Hardware registers: MODE, which is real state, and views of where and how a wave runs."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from wavedbg.isa import Arch
 from wavedbg.jit import U32, U64
@@ -30,6 +30,8 @@ _SUPPORTED_MODE = {
 _PROCESSORS = {Arch.GFX1100: 48, Arch.GFX1201: 32}  # workgroup processors on the largest card
 _LDS_BLOCK = 1024
 _SCRATCH_BASE = 0x3_0000 << 32  # no memory is there: scratch has no global address here
+
+_Number = TypeVar("_Number", int, U32)
 
 
 class Selection(NamedTuple):
@@ -74,11 +76,14 @@ def _seat(wave: Wave) -> tuple[U32, U32]:
 
 
 def _location(wave: Wave) -> U32:
-    """Wave slot, SIMD, processor, shader array and engine. No two resident waves share all."""
     deal, processor = _seat(wave)
-    number = deal * wave.machine.waves_per_group + wave.header.index
-    within = U32(number >> 2 | (number & 3) << 8)
-    return within | (processor & 3) << 10 | processor.field(2, 1) << 16 | processor >> 3 << 18
+    return hardware_id(processor, deal * wave.machine.waves_per_group + wave.header.index)
+
+
+def hardware_id(processor: _Number, number: _Number) -> _Number:
+    """Wave slot, SIMD, processor, shader array and engine. No two resident waves share all."""
+    within = number >> 2 | (number & 3) << 8
+    return within | (processor & 3) << 10 | (processor >> 2 & 1) << 16 | processor >> 3 << 18
 
 
 def _workgroup_slot(wave: Wave) -> U32:

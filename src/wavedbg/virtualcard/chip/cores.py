@@ -1,0 +1,84 @@
+"""The software GPU's state that outlasts a dispatch. Its decoded code is the instruction cache."""
+
+import ctypes
+
+from wavedbg.program.dispatch import Dispatch
+from wavedbg.softgpu.driver.address_space import AddressSpace
+from wavedbg.softgpu.driver.code import Code
+from wavedbg.softgpu.driver.residents import Residents, allocate
+from wavedbg.softgpu.driver.workers import Driver
+from wavedbg.softgpu.execution import HOT
+from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
+from wavedbg.softgpu.tiers.fetch import Rules
+from wavedbg.virtualcard.chip.behaviour import Behaviour
+from wavedbg.virtualcard.chip.mmu import Translation
+
+PREFETCH = 192  # how far past an instruction the chip reads, in bytes
+
+
+class _Memory(AddressSpace):
+    def remap(self, dispatch: Dispatch, translation: Translation) -> None:
+        super().__init__(dispatch, translation.mappings)
+
+    def code_at(self, address: int, size: int) -> bytes:
+        return super().code_at(address, size + PREFETCH)[:-PREFETCH]
+
+
+class _InstructionCache(Code):
+    obeys_waves = True
+
+    def drop_if_changed(self) -> None:
+        if self.obeys_waves:
+            self.invalidate()
+
+    def invalidate(self) -> None:
+        super().drop_if_changed()
+
+
+def kind_of(dispatch: Dispatch) -> object:
+    """Dispatches of one kind can share a core."""
+    return dispatch.wave_size, dispatch.vgpr_count, dispatch.lds_size, dispatch.scratch_size
+
+
+class Core:
+    def __init__(self, dispatch: Dispatch, behaviour: Behaviour) -> None:
+        self._dispatch = dispatch
+        self.machine = machine = allocate(Machine)
+        machine.hot, machine.followed, machine.epoch = HOT, NOBODY, 1
+        self.translation: Translation | None = None
+        self.memory = _Memory(dispatch, [])
+        rules = Rules(dispatch.arch, dispatch.wave_size, dispatch.vgpr_count, None, on_card=True)
+        self.code = _InstructionCache(machine, self.memory, rules)
+        self.code.obeys_waves = behaviour.icache_invalidation
+        self.is_stale = False  # the command processor has invalidated the instruction cache
+        self._drivers: list[Driver] = []
+
+    def load(self, dispatch: Dispatch) -> Residents:
+        machine = self.machine
+        machine.started = machine.slots_taken = machine.first = machine.last = 0
+        machine.group_limit = NO_LIMIT
+        if self.is_stale:
+            self.is_stale = False
+            self.code.invalidate()
+        return Residents(dispatch, machine)
+
+    def driver(self, number: int, residents: Residents) -> Driver:
+        """One for each host thread, numbered as they are needed."""
+        if number == len(self._drivers):
+            self._drivers.append(Driver(residents, self.memory, self.code))
+        driver = self._drivers[number]
+        driver.residents, driver.worker.group = residents, 0
+        return driver
+
+    def translate(self, translation: Translation) -> None:
+        if translation is not self.translation:
+            self.translation = translation
+            self.memory.remap(self._dispatch, translation)
+            spans = self.memory.spans
+            self.machine.spans, self.machine.span_count = ctypes.addressof(spans), len(spans)
+            self.code.invalidate()
+            self.forget_sites()
+
+    def forget_sites(self) -> None:
+        for driver in self._drivers:
+            driver.forget_sites()

@@ -1,0 +1,240 @@
+"""One dispatch on the shader array, and the host threads that run it.
+
+It runs in rounds, between which registers and commands take effect. Rounds grow while the waves
+compute, until they are worth a thread on every core. While the waves only poll in a trap handler
+or are halted, rounds are short and ever further apart.
+"""
+
+import concurrent.futures
+import ctypes
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
+
+from wavedbg.program.dispatch import Dispatch
+from wavedbg.softgpu.execution import cores
+from wavedbg.softgpu.runtime import scheduler
+from wavedbg.softgpu.runtime.addressing import Request, Use
+from wavedbg.softgpu.runtime.state import ALWAYS, NO_LIMIT, Spaces, Status, Watcher
+from wavedbg.virtualcard.chip import debugging, waves
+from wavedbg.virtualcard.chip.cores import Core
+from wavedbg.virtualcard.chip.debugging import Command, Order, Start
+from wavedbg.virtualcard.chip.design import Design
+from wavedbg.virtualcard.chip.jobs import POLL_SECONDS, JobError
+from wavedbg.virtualcard.chip.registers import RegisterFile
+from wavedbg.virtualcard.chip.sequencer import NAP_TICKS, Context, Sequencer
+from wavedbg.virtualcard.chip.waves import Wave
+
+_SHORTEST, _LONGEST = 2**11, 2**17  # of a round on one thread, in instructions
+_VMID_SHIFT = 24  # in HW_ID2
+_REST = 1 / 10  # of the time for which nothing has happened
+
+
+class _Outcome(Enum):
+    DONE = auto()
+    POLLING = auto()
+    BUSY = auto()
+
+
+class Run:
+    def __init__(
+        self,
+        design: Design,
+        registers: RegisterFile,
+        core: Core,
+        context: Context,
+        dispatch: Dispatch,
+        start: Start,
+        capacity: int,
+    ) -> None:
+        self._design, self._registers, self._core, self._context = design, registers, core, context
+        behaviour, job = context.behaviour, context.job
+        self._residents = core.load(dispatch)
+        self._machine = machine = core.machine
+        machine.capacity = min(machine.capacity, capacity)
+        queue = job.queue_id | job.vmid * behaviour.vmid_in_hw_id << _VMID_SHIFT
+        self._templates = waves.templates(dispatch, behaviour, start, queue)
+        machine.template = self._templates.ctypes.data
+        self._hired = 0
+        self._sequencers = [self._hire()]
+        self._turnstile, self._lock = threading.Lock(), threading.Lock()
+        self._changed = threading.Event()
+        self._is_configured = False
+        self._polls_are_checked = False
+
+    def finish(self) -> None:
+        length, calm_since = _SHORTEST, time.monotonic()
+        while self._sequencers:
+            began = time.thread_time()
+            with self._holding():
+                self._changed.clear()
+                self._machine.interrupted = False
+                self._context.job.heed_cancel()
+                self._configure()
+                polling = self._round(length)
+                if polling and not self._polls_are_checked:
+                    self._check_polls()
+            if polling:
+                length, cost = self._shortest_round(), time.thread_time() - began
+                calm = time.monotonic() - calm_since
+                self._changed.wait(min(calm * _REST, max(POLL_SECONDS, cost / _REST)))
+            else:
+                length, calm_since = 2 * length, time.monotonic()
+
+    def reconfigure(self) -> None:
+        """Once this returns, no wave runs under the registers and page tables that were."""
+        with self._paused():
+            self._is_configured = False
+
+    def command(self, command: Command) -> None:
+        behaviour, machine = self._context.behaviour, self._machine
+        with self._paused():
+            if not self._sequencers:
+                return
+            scheduler.fill_places(machine)
+            for resident in list(self._residents):
+                wave = Wave(resident, self._design.arch)
+                if not command.reaches(wave.location(self._design, machine)):
+                    continue
+                if command.order is Order.SETHALT and behaviour.halting:
+                    wave.set_halt(bool(command.data & 1))
+                elif command.order is Order.KILL and behaviour.killing:
+                    wave.kill(machine)
+                elif command.order is Order.TRAP and behaviour.host_traps:
+                    wave.request_trap(wave.bits.causes.host)
+
+    def abandon(self) -> None:
+        """Its core is about to serve another."""
+        with self._holding():
+            self._sequencers = []
+
+    @contextmanager
+    def _holding(self, hurry: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Whoever waits gets the lock next, however soon its holder asks again."""
+        with self._turnstile:
+            while not self._lock.acquire(blocking=False):
+                hurry()
+                if self._lock.acquire(timeout=POLL_SECONDS):
+                    break
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        with self._holding(hurry=self._interrupt):
+            yield
+            self._changed.set()
+
+    def _interrupt(self) -> None:
+        self._machine.interrupted = True
+
+    def _configure(self) -> None:
+        if self._is_configured:
+            return
+        self._is_configured = True
+        context, machine, registers = self._context, self._machine, self._registers
+        behaviour, vmid = context.behaviour, context.job.vmid
+        self._core.translate(context.mmu.translation(vmid))
+        machine.trap_handler = debugging.trap_address(registers, "TBA", vmid)
+        machine.trap_memory = debugging.trap_address(registers, "TMA", vmid) * behaviour.trap_memory
+        watches = list(debugging.watches(behaviour, registers, vmid))
+        if watches or machine.watcher_count:
+            self._watchers = (Watcher * len(watches))(*map(_watcher, watches))
+            machine.watchers, machine.watcher_count = ctypes.addressof(self._watchers), len(watches)
+            context.watches = list(zip(watches, self._watchers, strict=True))
+            self._core.forget_sites()
+
+    # Rounds
+
+    def _shortest_round(self) -> int:
+        """Long enough for every wave to poll."""
+        machine = self._machine
+        groups: int = min(machine.slots_taken, machine.capacity)
+        return max(_SHORTEST, int(NAP_TICKS * groups * machine.waves_per_group))
+
+    def _round(self, length: int) -> bool:
+        """Whether the waves did nothing but poll."""
+        shortest = self._shortest_round()
+        # Watchers note their hits in place, so they serve one thread.
+        if length > max(_LONGEST, 2 * shortest) and not self._context.watches:
+            outcomes = self._on_every_core(max(_LONGEST, shortest))
+        else:
+            length = max(min(length, _LONGEST), shortest)
+            outcomes = [self._work(sequencer, length) for sequencer in self._sequencers]
+        working = zip(self._sequencers, outcomes, strict=True)
+        self._sequencers = [sequencer for sequencer, o in working if o is not _Outcome.DONE]
+        return _Outcome.POLLING in outcomes and _Outcome.BUSY not in outcomes
+
+    def _on_every_core(self, length: int) -> list[_Outcome]:
+        while self._hired < min(cores(), self._machine.capacity):
+            self._sequencers.append(self._hire())
+        with concurrent.futures.ThreadPoolExecutor(len(self._sequencers), "wavedbg-shader") as pool:
+            try:
+                runs = [pool.submit(self._work_on, each, length) for each in self._sequencers]
+                while concurrent.futures.wait(runs, POLL_SECONDS).not_done:
+                    self._context.job.heed_cancel()
+            finally:
+                self._interrupt()
+        return [run.result() for run in runs]
+
+    def _work_on(self, sequencer: Sequencer, length: int) -> _Outcome:
+        outcome = _Outcome.BUSY
+        try:
+            while outcome is _Outcome.BUSY and not self._machine.interrupted:
+                outcome = self._work(sequencer, length * 8)
+        finally:
+            if outcome is not _Outcome.DONE:
+                self._interrupt()
+        # One that finds the waves polling speaks for those that it cuts short.
+        return _Outcome.POLLING if outcome is _Outcome.BUSY else outcome
+
+    def _work(self, sequencer: Sequencer, length: int) -> _Outcome:
+        driver, worker = sequencer.driver, sequencer.driver.worker
+        deadline, worker.naps, worker.stirred = worker.clock + length, 0, False
+        while worker.clock < deadline:
+            status = driver.run(deadline=deadline)
+            if status is Status.IDLE:
+                return _Outcome.DONE
+            if status is not Status.DEADLINE and status is not Status.INTERRUPTED:
+                sequencer.serve(status)
+            if self._machine.interrupted:
+                return _Outcome.BUSY
+        polling = not worker.stirred and worker.naps * 4 * NAP_TICKS > length
+        return _Outcome.POLLING if polling else _Outcome.BUSY
+
+    def _hire(self) -> Sequencer:
+        self._hired += 1
+        return Sequencer(self._core.driver(self._hired - 1, self._residents), self._context)
+
+    def _check_polls(self) -> None:
+        """There are no data caches here, so see what the waves poll, and whether they could."""
+        self._core.forget_sites()
+        sequencers = self._sequencers
+        self._polls_are_checked = self._round(_SHORTEST)
+        translation = self._context.mmu.translation(self._context.job.vmid)
+        uncached = translation.uncached if self._context.behaviour.uncached_memory else set()
+        for sequencer in sequencers * self._polls_are_checked:
+            for site in sequencer.driver.worker.sites:
+                if site.room and site.space == Spaces.GLOBAL:
+                    address, use = translation.fold(site.start), Request.unpack(site.request).use
+                    if use is Use.READ and translation.holding(address) not in uncached:
+                        raise JobError(
+                            f"the trap handler polls cached memory, which starts at {address:#x},"
+                            " so it would never see what the host writes"
+                        )
+
+
+def _watcher(watch: debugging.Watch) -> Watcher:
+    return Watcher(
+        start=watch.start,
+        end=watch.start + watch.size,
+        wave_count=NO_LIMIT,
+        lanes=NO_LIMIT,
+        uses=sum(1 << use for use in watch.uses),
+        condition=ALWAYS,
+        foresight=ALWAYS,
+    )
