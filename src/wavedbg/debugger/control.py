@@ -192,8 +192,8 @@ class Control(ABC):
         return self._perform(motion, reverse)
 
     def has_started(self, wave: int) -> bool:
-        if not 0 <= wave < (count := self._work_items.wave_count):
-            raise InputError(f"there is no wave {wave}; they are 0 to {count - 1}")
+        if not 0 <= wave < self.wave_count:
+            raise InputError(f"there is no wave {wave}; they are 0 to {self.wave_count - 1}")
         return wave < self.progress().groups_started * self.image.launch.dispatch.waves_per_group
 
     def find_work_item(self, work_item: int | Sequence[int]) -> tuple[int, int]:
