@@ -2,6 +2,7 @@
 
 import click
 
+from wavedbg.ui.commands.dap import dap
 from wavedbg.ui.commands.debug import debug
 from wavedbg.ui.commands.diff import diff
 from wavedbg.ui.commands.exec import exec_
@@ -11,7 +12,7 @@ from wavedbg.ui.commands.words import decode_isa, run_isa
 
 
 @click.group(
-    commands=[debug, run, exec_, diff, info, disasm, decode_isa, run_isa],
+    commands=[debug, run, exec_, dap, diff, info, disasm, decode_isa, run_isa],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="wavedbg", message="%(package)s %(version)s")

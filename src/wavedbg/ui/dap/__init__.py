@@ -1,0 +1,1 @@
+"""The Debug Adapter Protocol, by which an editor drives a session."""

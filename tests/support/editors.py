@@ -1,0 +1,41 @@
+"""Editors and their tools, which are downloaded when a test first needs them."""
+
+import asyncio
+import fcntl
+import subprocess
+
+from tests.support.device_libraries import DOWNLOADS
+
+
+def _once(name, install):
+    folder = DOWNLOADS / name
+    folder.mkdir(parents=True, exist_ok=True)
+    with (DOWNLOADS / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / ".complete").exists():
+            install(folder)
+            (folder / ".complete").touch()
+    return folder
+
+
+def from_npm(package):
+    """The `node_modules` that holds it."""
+
+    def install(folder):
+        options = ["--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
+        subprocess.run(["npm", "install", *options, "--prefix", folder, package], check=True)
+
+    return _once(package.rpartition("/")[2], install) / "node_modules"
+
+
+def from_conda_forge(package):
+    """The prefix that holds it."""
+
+    async def install(folder):
+        import rattler
+
+        host = rattler.VirtualPackage.detect()
+        solution = await rattler.solve(["conda-forge"], [package], virtual_packages=host)
+        await rattler.install(solution, folder, show_progress=False)
+
+    return _once(package.replace("=", "-"), lambda folder: asyncio.run(install(folder)))
