@@ -1,0 +1,1 @@
+"""The pytest plugin, which gives a kernel library's tests every target, checks and coverage."""
