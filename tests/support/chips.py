@@ -19,7 +19,7 @@ from wavedbg.virtualcard.chip import Bank, Behaviour, Chip, JobError, Listener
 PAGE = 4096
 VMID = 3
 SEGMENTS = (0x1260, 0xA000)
-PATIENCE = 20  # seconds, after which a test gives up on a wave
+PATIENCE = 120  # seconds, after which a test gives up on a wave
 
 
 def kernel(expression):

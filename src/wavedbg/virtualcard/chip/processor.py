@@ -33,6 +33,7 @@ _GRAPHICS_ONLY = _GRAPHICS_STATE | {Opcode.SET_BASE, Opcode.SET_PREDICATION}
 _DISPATCHES = (Opcode.DISPATCH_DIRECT, Opcode.DISPATCH_INDIRECT)
 
 START_STATISTICS, STOP_STATISTICS, SAMPLE_STATISTICS = 0x19, 0x1A, 0x1E  # types of event
+PIXEL_COUNTER_CONTROL = 0x38
 _OTHER_STATISTICS = 10  # counters of the graphics pipeline, before that of compute invocations
 _PREDICATE_DWORDS = {3: 2, 4: 1}  # by operation
 _INDIRECT_BASE = 1  # as SET_BASE numbers it
@@ -212,7 +213,7 @@ class _Reader:
             _, low, high = exactly(3, body)
             counters = bytes(8 * _OTHER_STATISTICS) + struct.pack("<Q", self._queue.invocations)
             self._memory.write(address_of(low, high, 8), counters)
-        elif len(body) > 1:
+        elif len(body) > 1 and event != PIXEL_COUNTER_CONTROL:
             raise JobError(f"event {event:#x} counts what was drawn, and the card only computes")
         elif event in (START_STATISTICS, STOP_STATISTICS):
             self._counting = event == START_STATISTICS

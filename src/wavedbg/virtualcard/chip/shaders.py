@@ -27,7 +27,8 @@ class _Tenant:
 
     def core_for(self, dispatch: Dispatch, behaviour: Behaviour) -> Core:
         kind = kind_of(dispatch)
-        core = self.cores[kind] = self.cores.pop(kind, None) or Core(dispatch, behaviour)
+        core = self.cores.pop(kind) if kind in self.cores else Core(dispatch, behaviour)
+        self.cores[kind] = core
         if len(self.cores) > _MOST_CORES:
             self.cores.pop(next(iter(self.cores))).code.close()
         return core
