@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-_PATIENCE, _GLANCE = 120, 0.05  # seconds
+EXITED = "Exited with status"
+_PATIENCE, _GLANCE = 120, 0.1  # seconds
 _SETTINGS = """\
+set -g default-shell /bin/sh
 set -g status off
 set -g escape-time 0
-set -g remain-on-exit on
 set -g default-terminal tmux-256color
 """
 
@@ -33,15 +34,15 @@ class Terminal:
         settings = (
             f"{name}={value}" for name, value in {**variables, **(environment or {})}.items()
         )
-        line = shlex.join(["exec", "env", "-u", "NO_COLOR", *settings, *map(str, command)])
+        line = shlex.join(["env", "-u", "NO_COLOR", *settings, *map(str, command)])
+        line += f'; echo "{EXITED} $?"; read _'
         self._run("new-session", "-d", "-x", size[0], "-y", size[1], "-c", folder or home, line)
-        self.pid = int(self._run("display", "-p", "#{pane_pid}"))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.vanish()
+        subprocess.run([*self._tmux, "kill-server"], capture_output=True, check=False)
         self._home.cleanup()
 
     def press(self, *keys: str) -> None:
@@ -55,9 +56,6 @@ class Terminal:
     def resize(self, columns: int, rows: int) -> None:
         self._run("resize-window", "-x", columns, "-y", rows)
 
-    def vanish(self) -> None:
-        subprocess.run([*self._tmux, "kill-server"], capture_output=True, check=False)
-
     def screen(self, *, styled: bool = False) -> str:
         return self._run("capture-pane", "-p", *(["-e", "-N"] if styled else []))
 
@@ -65,7 +63,7 @@ class Terminal:
         """The screen, once it shows them all."""
         deadline, screen = time.monotonic() + _PATIENCE, self.screen()
         while not all(text in screen for text in texts):
-            if time.monotonic() > deadline or "Pane is dead" in screen:
+            if time.monotonic() > deadline or EXITED in screen:
                 raise AssertionError(f"{texts} did not appear on:\n{screen}")
             time.sleep(_GLANCE)
             screen = self.screen()

@@ -124,6 +124,11 @@ class Inspection(ABC):
         scope.require_wave()
         return _readings(scope, scope.source.locals(), self.style)
 
+    @property
+    def has_variables(self) -> bool:
+        """Whether debug information names any in the selected frame, as it does not in assembly."""
+        return self._scope().source.has_variables()
+
     def arguments(self) -> list[Reading]:
         """The selected function's; the kernel's once it has finished."""
         scope = self._scope()

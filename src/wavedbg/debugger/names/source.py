@@ -108,6 +108,9 @@ class SourceNames:
         given += [name for name, _ in Resources(self._launch).declared()]
         return [each.name for each in declared] + given
 
+    def has_variables(self) -> bool:
+        return any(True for _ in self._scope.variables)
+
     def has_debug_information(self) -> bool:
         return bool(self._debug.declarations.functions)
 

@@ -1,12 +1,14 @@
 """The screen as a whole: its parts, the keys between them, and the worker's events."""
 
 import asyncio
+import os
 import signal
 import time
 from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.text import Text
+from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -28,6 +30,8 @@ _QUIET = 0.25  # seconds of work that are not yet shown as running
 
 def show(session: Session, poll: Poll, banner: str, commands: Sequence[str]) -> Fault | None:
     """Take the terminal until the user leaves. Gives the latest fault, if there was one."""
+    for name in ("COLUMNS", "LINES"):  # Textual would believe them, whatever the terminal says
+        os.environ.pop(name, None)
     view = View(session, poll, banner, commands)
     asyncio.run(view.serve())
     if view.return_code:  # Textual has shown the cause
@@ -57,9 +61,9 @@ class View(App[None]):
         Binding("r", "registers"),
         Binding("f2,z", "zoom"),
         Binding("f1,question_mark", "keys"),
-        Binding("ctrl+d", "quit"),
-        Binding("ctrl+c", "interrupt", priority=True),
-        Binding("ctrl+z", "suspend_process", priority=True),
+        Binding("ctrl+d,ctrl+q", "quit"),
+        Binding("ctrl+c", "interrupt"),
+        Binding("ctrl+z", "suspend_process"),
     ]
 
     class Woken(Message):
@@ -106,6 +110,17 @@ class View(App[None]):
             self.worker.close()
 
     # Events
+
+    async def on_event(self, event: events.Event) -> None:
+        """Textual queues keys by widget, so that those typed ahead would overtake each other."""
+        if not isinstance(event, events.Key):
+            await super().on_event(event)
+            return
+        self.app_focus = True
+        if self.focused is self._prompt and event.is_printable:
+            self._prompt.replace(event.character or "", *self._prompt.selection)
+        elif bound := self.screen.active_bindings.get(event.key):
+            await self.run_action(bound.binding.action, bound.node)
 
     def on_view_woken(self) -> None:
         said, before = [], self.snapshot

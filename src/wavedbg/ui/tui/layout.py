@@ -39,6 +39,9 @@ def _columns(band: Region, names: Sequence[str], *cuts: int) -> Places:
 
 def overlay(places: Places, area: Region, name: str, height: int) -> Places:
     """Let one pane grow from the bottom, across the whole width, over the others."""
-    above, own = area.split_horizontal(max(0, area.height - height))
+    top = max(0, area.height - height)
+    slivers = (place.y for place in places.values() if place.y < top < place.bottom)
+    top = min([top, *(y for y in slivers if top - y < _LOW_GRID)])
+    above, own = area.split_horizontal(top)
     left = {other: place.intersection(above) for other, place in places.items()}
     return {other: place for other, place in left.items() if place.area} | {name: own}

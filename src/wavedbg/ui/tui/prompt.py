@@ -17,6 +17,8 @@ class Prompt(Input):
         Binding("up,ctrl+p", "recall(1)"),
         Binding("down,ctrl+n", "recall(-1)"),
         Binding("ctrl+r", "search"),
+        Binding("ctrl+j", "submit"),
+        Binding("ctrl+c", "app.interrupt"),
         Binding("tab", "complete"),
         Binding("ctrl+d", "delete_or_quit"),
         Binding("pageup", "app.page_console(-1)"),

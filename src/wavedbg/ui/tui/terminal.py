@@ -1,10 +1,8 @@
 """Textual's terminal driver, made to outlast a terminal that vanishes or sends bad bytes."""
 
 import contextlib
-import io
 import os
 import select
-from typing import Any
 
 from textual.drivers.linux_driver import LinuxDriver
 
@@ -18,27 +16,26 @@ def has_vanished() -> bool:
 
 
 class Driver(LinuxDriver):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._file = io.TextIOWrapper(io.BufferedWriter(_Screen()), "utf-8", "replace")
+    _is_suspended = False
+
+    def write(self, data: str) -> None:
+        """Textual's own writer would die of an error, and the program wait for it for ever."""
+        rest = memoryview(data.encode(errors="replace"))
+        with contextlib.suppress(OSError):
+            while rest:
+                rest = rest[os.write(_OUTPUT, rest) :]
 
     def run_input_thread(self) -> None:
         while not self.exit_event.is_set() and not has_vanished():
             with contextlib.suppress(UnicodeDecodeError, OSError):
                 super().run_input_thread()
 
+    def suspend_application_mode(self) -> None:
+        self._is_suspended = True
+        super().suspend_application_mode()
 
-class _Screen(io.RawIOBase):
-    """Standard output. If a write failed, Textual would wait for ever on its full queue."""
-
-    def writable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return _OUTPUT
-
-    def write(self, data: Any) -> int:
-        try:
-            return os.write(_OUTPUT, data)
-        except OSError:
-            return len(data)
+    def resume_application_mode(self) -> None:
+        """A hang-up sends SIGCONT too, which must not start a second reader that nothing stops."""
+        if self._is_suspended:
+            self._is_suspended = False
+            super().resume_application_mode()

@@ -42,11 +42,11 @@ class VariableReader:
         self._catch_up()
         if session.wave is None:
             return Variables(self._compare(None, [*self._displays(), *session.arguments()]))
+        if self.wants_registers or not session.has_variables:
+            arguments = [] if self.wants_registers else session.arguments()
+            rows = self._compare("registers", [*self._displays(), *arguments, *self._registers()])
+            return Variables(rows, are_registers=True)
         named = [*session.locals(), *session.arguments()]
-        if self.wants_registers or not named:
-            return Variables(
-                self._compare("registers", [*self._displays(), *self._registers()]), True
-            )
         callers = tuple(frame.function for frame in session.backtrace()[session.frame.level :])
         return Variables(self._compare(callers, [*self._displays(), *named]))
 

@@ -53,7 +53,7 @@ class Worker:
 
     def start(self) -> None:
         self._thread.start()
-        self._change(lambda: None)
+        self._requests.put((0, self._look))
 
     def close(self) -> None:
         """Stops the kernel, and does wait for that."""
@@ -137,9 +137,12 @@ class Worker:
     def _change(self, job: Callable[[], None]) -> None:
         def then_look() -> None:
             self._attempt(job)
-            self._events.append(self._camera.snapshot(self._window))
+            self._look()
 
         self._submit(then_look)
+
+    def _look(self) -> None:
+        self._events.append(self._camera.snapshot(self._window))
 
     def _submit(self, job: Callable[[], None]) -> None:
         self._asked += 1

@@ -1,5 +1,7 @@
 """The focused lane's variables, with those that have just changed marked."""
 
+import re
+
 from rich.text import Text
 
 from wavedbg.ui.tui import styles
@@ -8,6 +10,7 @@ from wavedbg.ui.tui.model.variables import Variables
 from wavedbg.ui.tui.panes.pane import Pane
 
 _WIDEST_NAME = 12  # that others are lined up with
+_LABELLED_ADDRESS = re.compile(r"^\S*0x[0-9a-f]+ (?=<)")  # the label says more
 
 
 class LocalsPane(Pane):
@@ -43,8 +46,11 @@ class LocalsPane(Pane):
         width, variable = min(_WIDEST_NAME, max(len(each.name) for each in rows)), rows[index]
         mark = "*" if variable.changed else " "
         name = styles.plain(f"{mark}{variable.name:<{width}} ", styles.ACCENT)
+        text = variable.text
+        if len(name) + len(text) > self.columns:
+            text = _LABELLED_ADDRESS.sub("", text)
         style = styles.CHANGED if variable.changed else styles.FAINT * variable.missing
-        return self.shifted(Text.assemble(name), Text.assemble(styles.plain(variable.text, style)))
+        return self.shifted(Text.assemble(name), Text.assemble(styles.plain(text, style)))
 
     def action_choose(self) -> None:
         if self.count:
