@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from wavedbg.hosts import vulkan
 from wavedbg.hosts.child import Child, refuse_hip
 from wavedbg.hosts.settings import Settings
 from wavedbg.hosts.supervisor import Supervisor
@@ -19,7 +20,7 @@ Host = Callable[[Supervisor, dict[str, str]], AbstractContextManager[object]]
 
 
 def _hosts() -> list[Host]:
-    return [triton.serve]
+    return [triton.serve, vulkan.serve]
 
 
 @dataclass(frozen=True)

@@ -39,14 +39,18 @@ static int32_t create_instance(struct header *info, word allocator, word *instan
     struct owner *owner = calloc(1, sizeof *owner);
     if (!owner) return OUT_OF_HOST_MEMORY;
     int32_t result = CALL(find(0, "vkCreateInstance"), (word)info, allocator, (word)instance);
-    if (result == SUCCESS) enrol(owner, *instance, find);
-    else free(owner);
-    return result;
+    if (result) {
+        free(owner);
+        return result;
+    }
+    enrol(owner, *instance, find);
+    // Later on, the loader would answer this with the top of the chain.
+    owner->vkEnumeratePhysicalDevices = find(*instance, "vkEnumeratePhysicalDevices");
+    return SUCCESS;
 }
 
 static int32_t enumerate_devices(word instance, uint32_t *count, word devices) {
-    command next = owner_of(instance)->find(instance, "vkEnumeratePhysicalDevices");
-    int32_t result = CALL(next, instance, (word)count, devices);
+    int32_t result = PASS_ON(vkEnumeratePhysicalDevices, instance, (word)count, devices);
     if (!devices && (result < 0 || !*count)) ask(VULKAN, "no device");
     return result;
 }

@@ -53,7 +53,7 @@ struct owner {
     word handle, tag_buffer, tag_memory;
     finder find;
 #define FIELD(name) command name;
-    USED(FIELD)
+    USED(FIELD) FIELD(vkEnumeratePhysicalDevices)
 };
 
 // That of any handle that commands are dispatched on.
