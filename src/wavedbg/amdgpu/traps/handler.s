@@ -141,7 +141,8 @@ enter:
     s_mul_i32 s50, s50, s[32 + BOARD_GROUPS_Y / 4]
     s_add_u32 s49, s49, s50
     s_mul_i32 s49, s49, s[32 + BOARD_GROUPS_X / 4]
-    s_add_u32 s48, s48, s49                             // the workgroup's number
+    s_add_u32 s48, s48, s49
+    s_sub_u32 s48, s48, s[32 + BOARD_FIRST_GROUP / 4]   // the workgroup's number
     s_lshr_b32 ttmp6, s48, s[32 + BOARD_SEAT_BITS / 4]  // the lap of the one before it in its seat
     s_bfm_b32 s49, s[32 + BOARD_SEAT_BITS / 4], 0
     s_and_b32 s49, s49, s48

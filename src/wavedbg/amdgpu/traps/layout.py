@@ -55,8 +55,9 @@ class Board(IntEnum):
     USER_SGPRS = 12
     RSRC2 = 13  # the kernel's own
     GATE = 14  # how many workgroups may start
-    VGPRS = 15
+    FIRST_GROUP = 15  # what the handler makes of the first workgroup's ids
     WINDOW = 16  # through which LDS and scratch are copied
+    VGPRS = 18
 
 
 class Post(IntEnum):

@@ -62,7 +62,9 @@ class Mailbox:
         self.set_address(Board.ENTRY, dispatch.entry)
         self[Board.GROUP_BYTES] = dispatch.waves_per_group * post_bytes
         self[Board.SEAT_MASK] = -width * post_bytes % 2**32
-        self[Board.GROUPS_X], self[Board.GROUPS_Y], _ = dispatch.groups
+        (columns, rows, _), (x, y, z) = dispatch.groups, dispatch.first_group
+        self[Board.GROUPS_X], self[Board.GROUPS_Y] = columns, rows
+        self[Board.FIRST_GROUP] = (x + columns * (y + rows * z)) % 2**32
         self[Board.SEAT_BITS] = self.seats.bit_length() - 1
         self[Board.WAVE_BITS] = width.bit_length() - 1
         self[Board.USER_SGPRS] = dispatch.system_sgpr(0)

@@ -3,10 +3,9 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from wavedbg.amdgpu.buffers import ADDRESS_MASK
 from wavedbg.amdgpu.waves.kinds import scalar
 from wavedbg.isa import Arch, Instruction, Scalar
 from wavedbg.target import Access, Registers, Space, unflatten
@@ -23,8 +22,6 @@ _NAME = re.compile(r"(global|flat|scratch|t?buffer|s_buffer|s)_(load|store|atomi
 _NOT_LDS = ("nop", "swizzle", "permute", "bpermute", "gws", "ordered", "bvh", "param", "direct")
 _WIDTH = re.compile(r"_(?:[biuf]|bf)(\d+)")
 _TRANSPOSING_LANES = 32
-# Mappings go by 48 bits. The very top is left as it is, to be seen as just below a null pointer.
-_UPPER_HALF = range(2**64 - 2**47, 2**64 - 2**22)
 
 
 class Reach(NamedTuple):
@@ -55,7 +52,9 @@ def reach_of(name: str) -> Reach | None:
     return Reach(family, _SPACES[family], access, size)
 
 
-def uses(instruction: Instruction, registers: Registers, arch: Arch) -> Iterator[Use]:
+def uses(
+    instruction: Instruction, registers: Registers, arch: Arch, fold: Callable[[int], int]
+) -> Iterator[Use]:
     if (reach := reach_of(instruction.name)) is None:
         return
     operands = _Operands(instruction, registers, reach, arch)
@@ -64,15 +63,10 @@ def uses(instruction: Instruction, registers: Registers, arch: Arch) -> Iterator
         for lane, address in addresses.items():
             is_flat = reach.family == "flat"
             space, within = unflatten(address) if is_flat else (min(reach.spaces), address)
-            by_space[space][lane] = _wrapped(space, within)
+            by_space[space][lane] = (
+                fold(within % 2**64) if space is Space.GLOBAL else within % 2**32
+            )
         yield from (Use(space, reach.access, size, found) for space, found in by_space.items())
-
-
-def _wrapped(space: Space, address: int) -> int:
-    if space is not Space.GLOBAL:
-        return address % 2**32
-    address %= 2**64
-    return address & ADDRESS_MASK if address in _UPPER_HALF else address
 
 
 class _Operands:

@@ -132,8 +132,10 @@ class Attachment:
         group, index = divmod(wave, self._dispatch.waves_per_group)
         rest, x = divmod(group, width)
         z, y = divmod(rest, height)
+        left, top, front = self._dispatch.first_group
+        ids = left + x, top + y, front + z
         state = WaveState.AT_BARRIER if self._scene.barriers.blocks(parked) else WaveState.READY
-        return target.Wave(wave, (x, y, z), index, state, parked.pc, parked.registers.exec)
+        return target.Wave(wave, ids, index, state, parked.pc, parked.registers.exec)
 
     def registers(self, wave: int) -> Registers:
         return self._find(wave).copy_registers()
@@ -149,12 +151,13 @@ class Attachment:
 
     def read(self, space: Space, address: int, size: int, wave: int = 0, lane: int = 0) -> bytes:
         if space is Space.GLOBAL:
-            return self._code.read(address, size)
+            return self._code.read(self._bounds.fold(address), size)
         parked = self._find(wave)
         self._bounds.require(space, address, size)
         return self._scene.private.read(parked, space, address, size, lane)
 
     def write(self, space: Space, address: int, data: bytes, wave: int = 0, lane: int = 0) -> None:
+        address = self._bounds.fold(address)
         self._bounds.require(space, address, len(data))
         if space is not Space.GLOBAL:
             self._scene.private.write(self._find(wave), space, address, data, lane)

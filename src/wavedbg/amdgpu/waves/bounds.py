@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from wavedbg.amdgpu.waves.accesses import Use
 from wavedbg.errors import InputError
 from wavedbg.program.abi.layout import align
-from wavedbg.program.dispatch import Dispatch, Mapping
+from wavedbg.program.dispatch import UPPER_HALF, Dispatch, Mapping, folded
 from wavedbg.target import Access, MemoryFault, Space
 
 _WIDEST_LDS_LOAD = 16  # to which a compiler may widen an aligned one
@@ -17,6 +17,12 @@ class Bounds:
         self._mappings = sorted((m for m in mappings if m.data.size), key=lambda m: m.address)
         self._starts = [mapping.address for mapping in self._mappings]
         self._sizes = {Space.LDS: dispatch.lds_size, Space.SCRATCH: dispatch.scratch_size}
+
+    def fold(self, address: int) -> int:
+        """A global address as the mappings give it, if any are where signs are extended."""
+        return (
+            folded(address) if self._mappings and self._mappings[-1].end > UPPER_HALF else address
+        )
 
     def mapping_at(self, address: int) -> Mapping | None:
         index = bisect.bisect_right(self._starts, address) - 1
@@ -39,18 +45,15 @@ class Bounds:
             low, high = min(use.addresses.values()), max(use.addresses.values())
             if use.access is not Access.ATOMIC and self._allows(use, low, high + use.size):
                 continue
-            misaligned = {
+            alignment = use.size if use.access is Access.ATOMIC else 1
+            wrong = {
                 lane: address
                 for lane, address in use.addresses.items()
-                if use.access is Access.ATOMIC and address % use.size
-            }
-            wrong = misaligned or {
-                lane: address
-                for lane, address in use.addresses.items()
-                if not self._allows(use, address, address + use.size)
+                if address % alignment or not self._allows(use, address, address + use.size)
             }
             if wrong:
-                return MemoryFault(wave, use.space, use.access, use.size, wrong, bool(misaligned))
+                misaligned = next(iter(wrong.values())) % alignment != 0
+                return MemoryFault(wave, use.space, use.access, use.size, wrong, misaligned)
         return None
 
     def _allows(self, use: Use, start: int, end: int) -> bool:

@@ -112,8 +112,8 @@ class Code:
         if not self._overlaps_code(address, size):
             return data
         original = bytearray(data)
-        for at in range(address & -4, address + size, 4):
-            for offset, byte in enumerate(self._originals.get(at, b""), at - address):
+        for at, word in self._originals.items():
+            for offset, byte in enumerate(word, at - address):
                 if 0 <= offset < size:
                     original[offset] = byte
         return bytes(original)

@@ -157,7 +157,9 @@ class Run:
             instruction = self._code.at(pc)
         except DecodeError as error:
             return target.IllegalInstruction(wave.id, error.reason)
-        uses = list(accesses.uses(instruction, wave.registers, scene.dispatch.arch))
+        uses = list(
+            accesses.uses(instruction, wave.registers, scene.dispatch.arch, scene.bounds.fold)
+        )
         fault = scene.bounds.fault(wave.id, uses)
         if wave.fault_is_late and not (fault and wave.is_at_suspect):
             return LateFault(wave.id)
