@@ -22,6 +22,7 @@ class Register:
     segment: int = 0
     per_vmid: bool = False
     read_only: bool = False
+    dropped: int = 0  # bits that it lacks, but that drivers write all the same
 
     @functools.cached_property
     def mask(self) -> int:
@@ -127,7 +128,7 @@ def _launch_registers(arch: Arch) -> Iterator[Register]:
     for number, axis in enumerate("XYZ"):
         yield Register(f"NUM_THREAD_{axis}", 0x1BA7 + number, threads)
     yield Register("PGM_HI", 0x1BAD, {}, 0xFF)
-    yield Register("DISPATCH_SCRATCH_BASE_HI", 0x1BB1, {}, 0xFF)
+    yield Register("DISPATCH_SCRATCH_BASE_HI", 0x1BB1, {}, 0xFF, dropped=0xFFFF00)  # RADV's sign
     # The software GPU reads the other bits of these three itself.
     yield Register("PGM_RSRC1", 0x1BB2, _fields(DEBUG_MODE=22), 0xE5AF_FFFF)
     rsrc2 = _fields(SCRATCH_EN=0, USER_SGPR=(5, 1), EXCP_EN_MSB=(14, 13), LDS_SIZE=(23, 15))

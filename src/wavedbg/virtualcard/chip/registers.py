@@ -46,6 +46,7 @@ class RegisterFile:
 
     def set(self, name: str, value: int, vmid: int = 0) -> None:
         register = self._by_name[name]
+        value &= ~register.dropped
         if stray := value & ~register.mask:
             raise RegisterError(
                 f"{name} was given {value:#x}, whose bits {stray:#x} are reserved or not modelled"
