@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from wavedbg import target
-from wavedbg.amdgpu.traps.layout import Command, Order
+from wavedbg.amdgpu.traps.layout import Order
 from wavedbg.amdgpu.waves import accesses, kinds
 from wavedbg.amdgpu.waves.barriers import Barriers
 from wavedbg.amdgpu.waves.bounds import Bounds
@@ -284,6 +284,5 @@ class Run:
     def _tick(self) -> None:
         """Time counts only while the card answers, so that a busy one is not hurried."""
         if self._ticks < _PATIENCE and time.monotonic() - self._ticked >= _TICK:
-            if parked := next(iter(self._fleet.parked.values()), None):
-                self._fleet.command(parked, Command.PING)
+            self._fleet.ping()
             self._ticks, self._ticked = self._ticks + 1, time.monotonic()

@@ -105,6 +105,11 @@ class Fleet:
         wave.slot.answer(command, start, end)
         self._await(lambda: wave.slot.is_calling)
 
+    def ping(self) -> None:
+        """Wait until the card has given a parked wave a turn, if there is one."""
+        if parked := next(iter(self.parked.values()), None):
+            self.command(parked, Command.PING)
+
     def settle(self, should_return: Callable[[bool], bool]) -> bool:
         """Wait until every wave is parked or blocked, and say whether that came about.
 
@@ -114,12 +119,15 @@ class Fleet:
 
         def is_over() -> bool:
             nonlocal arrived, quiet
-            arrived |= self.collect()
-            self._set_gate(0 if arrived else self._gate)
+            if self.collect() and not arrived:  # let in no more than can be resident with it
+                arrived = True
+                resident = self.census.progress.groups_finished + self._mailbox.seats
+                self._gate = min(self._gate, resident)
+            self._set_gate(self._gate)
             census = self.census
             is_busy = (census.live & ~self._held & ~census.blocked | census.starting).any()
             expects_more = self._gate and not census.live.any() and not self.is_finished
-            quiet = not (is_busy or expects_more)
+            quiet = not (is_busy or expects_more) and not (arrived and self._gains_a_group())
             return quiet or should_return(arrived)
 
         self._await(is_over, limit=float("inf"))
@@ -158,6 +166,14 @@ class Fleet:
         if not self._job.wait():
             self._lease.drain()
             self._await(lambda: self._job.wait(_FENCE_PERIOD), heeds_fence=False)
+
+    def _gains_a_group(self) -> bool:
+        """Whether one that was at the open gate comes in, given the time of a round trip."""
+        started = self.census.progress.groups_started
+        if started >= min(self._gate, self._dispatch.group_count):
+            return False
+        self.ping()
+        return Census(self._mailbox.posts).progress.groups_started > started
 
     def _set_gate(self, groups: int) -> None:
         """Never against the rest of a workgroup that has begun to start."""

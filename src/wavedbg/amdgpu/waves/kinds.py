@@ -62,7 +62,7 @@ def role_of(instruction: Instruction) -> Role:
 def _is_for_workgroup(barrier: Instruction) -> bool:
     if which := barrier.operands.get("src0"):
         return (which.kind, which.value) == (Kind.INTEGER, _WORKGROUP_BARRIER)
-    return barrier.fields.get("simm16", 0xFFFF) == _WORKGROUP_BARRIER & 0xFFFF
+    return barrier.name == "s_barrier" or barrier.fields["simm16"] == _WORKGROUP_BARRIER & 0xFFFF
 
 
 def scalar(registers: Registers, operand: Operand | None) -> int:
