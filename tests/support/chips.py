@@ -26,8 +26,8 @@ def kernel(expression):
     return macros("amdgpu/nvd.h", "amdgpu/amdgpu_vm.h", "include/soc21_enum.h")[expression]
 
 
-def packet(name, *body, predicated=False):
-    return [kernel(f"PACKET3_COMPUTE(PACKET3_{name}, {len(body) - 1})") | predicated, *body]
+def packet(name, *body):
+    return [kernel(f"PACKET3_COMPUTE(PACKET3_{name}, {len(body) - 1})"), *body]
 
 
 def halves(address):

@@ -500,3 +500,31 @@ def test_a_reset_ends_waves_that_never_would():
         bench.cancel.set()
         with pytest.raises(JobError, match="reset"):
             job.result(PATIENCE)
+
+
+def test_a_chip_that_caches_everything_hides_a_wave_and_the_host_from_each_other():
+    with Trapping(GFX11, uncached_memory=False) as bench:
+        code, page = (
+            bench.load(COUNTING.format(**DIALECTS[GFX11])),
+            bench.allocate(1, uncached=True),
+        )
+        job = bench.start(bench.program(code, page.address), bench.dispatch())
+        eventually(lambda: bench.heard.launches)
+        time.sleep(0.1)
+        assert not page.words[0]
+        eventually(lambda: bench.sq_cmd("KILL") or job.done())
+
+
+@pytest.mark.parametrize("works", [True, False])
+def test_atomics_on_system_memory_may_do_nothing(works):
+    with Trapping(GFX11, system_atomics=works) as bench:
+        bench.run(bench.kernel("global_atomic_add_u32 v1, v0, s[0:1]\ns_endpgm", 2))
+        assert bench.out.words[0] == works * 2 * sum(range(32))
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+def test_gfxoff_may_lose_the_debug_registers(keeps):
+    with Trapping(GFX11, keeps_traps_in_gfxoff=keeps).install() as bench:
+        bench.chip.power_down()
+        bench.run(bench.kernel("s_trap 1\ns_endpgm"))
+        assert len(bench.log) == keeps

@@ -14,6 +14,8 @@ class Behaviour:
     step_traps_at_end: bool = False  # stepping s_endpgm traps before the wave ends
     loses_vgprs_early: bool = True  # gfx11: a wave stopped before DEALLOC_VGPRS has lost them
     faults_trap: bool = True  # otherwise the access is dropped and the wave goes on
+    system_atomics: bool = True  # otherwise atomics leave system memory as it was
+    keeps_traps_in_gfxoff: bool = True  # TBA and the other debug registers
     lateness: int = 1  # how many more instructions may run before a fault or a watch traps
 
     # Mechanisms. One that is off does nothing, and says nothing.

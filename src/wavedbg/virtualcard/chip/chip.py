@@ -48,6 +48,11 @@ class Chip:
         self._mmu.flush(vmid)
         self._shaders.reconfigure(vmid)
 
+    def power_down(self) -> None:
+        """GFXOFF has begun."""
+        if not self.behaviour.keeps_traps_in_gfxoff:
+            self._registers.clear(("SQ_", "SPI_", "TCP_"))
+
     def mappings(self, vmid: int) -> Sequence[Mapping]:
         return self._mmu.translation(vmid).mappings
 

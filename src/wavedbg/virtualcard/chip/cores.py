@@ -1,8 +1,9 @@
 """The software GPU's state that outlasts a dispatch. Its decoded code is the instruction cache."""
 
 import ctypes
+from collections.abc import Sequence
 
-from wavedbg.program.dispatch import Dispatch
+from wavedbg.program.dispatch import Dispatch, Mapping
 from wavedbg.softgpu.driver.address_space import AddressSpace
 from wavedbg.softgpu.driver.code import Code
 from wavedbg.softgpu.driver.residents import Residents, allocate
@@ -11,14 +12,13 @@ from wavedbg.softgpu.execution import HOT
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
 from wavedbg.softgpu.tiers.fetch import Rules
 from wavedbg.virtualcard.chip.behaviour import Behaviour
-from wavedbg.virtualcard.chip.mmu import Translation
 
 PREFETCH = 192  # how far past an instruction the chip reads, in bytes
 
 
 class _Memory(AddressSpace):
-    def remap(self, dispatch: Dispatch, translation: Translation) -> None:
-        super().__init__(dispatch, translation.mappings)
+    def remap(self, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
+        super().__init__(dispatch, mappings)
 
     def code_at(self, address: int, size: int) -> bytes:
         return super().code_at(address, size + PREFETCH)[:-PREFETCH]
@@ -45,7 +45,7 @@ class Core:
         self._dispatch = dispatch
         self.machine = machine = allocate(Machine)
         machine.hot, machine.followed, machine.epoch = HOT, NOBODY, 1
-        self.translation: Translation | None = None
+        self._mappings: Sequence[Mapping] = ()
         self.memory = _Memory(dispatch, [])
         rules = Rules(dispatch.arch, dispatch.wave_size, dispatch.vgpr_count, None, on_card=True)
         self.code = _InstructionCache(machine, self.memory, rules)
@@ -70,10 +70,10 @@ class Core:
         driver.residents, driver.worker.group = residents, 0
         return driver
 
-    def translate(self, translation: Translation) -> None:
-        if translation is not self.translation:
-            self.translation = translation
-            self.memory.remap(self._dispatch, translation)
+    def map(self, mappings: Sequence[Mapping]) -> None:
+        if mappings is not self._mappings:
+            self._mappings = mappings
+            self.memory.remap(self._dispatch, mappings)
             spans = self.memory.spans
             self.machine.spans, self.machine.span_count = ctypes.addressof(spans), len(spans)
             self.code.invalidate()

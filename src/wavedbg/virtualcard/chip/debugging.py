@@ -62,7 +62,7 @@ def trap_address(registers: RegisterFile, name: str, vmid: int) -> int:
 
 
 class Watch(NamedTuple):
-    number: int
+    number: int | None  # None for the chip's own, which undoes what it sees
     scalar: bool
     start: int
     size: int

@@ -31,9 +31,10 @@ class Client(IntEnum):
 
 class Translation(GlobalMemory):
     def __init__(self, runs: Iterable[tables.Run]) -> None:
-        mapped = [(_mapping(run), run.uncached) for run in runs if run.flags & tables.READABLE]
-        super().__init__([mapping for mapping, _ in mapped])
-        self.uncached = {mapping for mapping, uncached in mapped if uncached}
+        mapped = {_mapping(run): run for run in runs if run.flags & tables.READABLE}
+        super().__init__(list(mapped))
+        self.uncached = {mapping for mapping, run in mapped.items() if run.uncached}
+        self.system = {mapping for mapping, run in mapped.items() if run.flags & tables.SYSTEM}
 
     def holding(self, address: int) -> Mapping | None:
         index = self._index(address)

@@ -124,8 +124,9 @@ def _launch_registers(arch: Arch) -> Iterator[Register]:
         CS_W32_EN=15,
     )
     yield Register("DISPATCH_INITIATOR", 0x1BA0, initiator, 0x2_2C40 if gfx11 else 0x2_3C40)
-    threads = _fields(NUM_THREAD_FULL=(15 if gfx11 else 12, 0), NUM_THREAD_PARTIAL=(31, 16))
     for number, axis in enumerate("XYZ"):
+        full = 15 if gfx11 or axis == "Z" else 12, 0
+        threads = _fields(NUM_THREAD_FULL=full, NUM_THREAD_PARTIAL=(31, 16))
         yield Register(f"NUM_THREAD_{axis}", 0x1BA7 + number, threads)
     yield Register("PGM_HI", 0x1BAD, {}, 0xFF)
     yield Register("DISPATCH_SCRATCH_BASE_HI", 0x1BB1, {}, 0xFF, dropped=0xFFFF00)  # RADV's sign

@@ -53,6 +53,9 @@ class RegisterFile:
             )
         self._values[self._place(register, vmid)] = value
 
+    def clear(self, prefixes: tuple[str, ...]) -> None:
+        self._values = {k: v for k, v in self._values.items() if not k[0].startswith(prefixes)}
+
     def pack(self, name: str, **fields: int) -> int:
         return self._by_name[name].pack(**fields)
 

@@ -16,13 +16,14 @@ from enum import Enum, auto
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.softgpu.execution import cores
 from wavedbg.softgpu.runtime import scheduler
-from wavedbg.softgpu.runtime.addressing import Request, Use
-from wavedbg.softgpu.runtime.state import ALWAYS, NO_LIMIT, Spaces, Status, Watcher
+from wavedbg.softgpu.runtime.addressing import Use
+from wavedbg.softgpu.runtime.state import ALWAYS, NO_LIMIT, Status, Watcher
 from wavedbg.virtualcard.chip import debugging, waves
+from wavedbg.virtualcard.chip.caches import DataCache
 from wavedbg.virtualcard.chip.cores import Core
 from wavedbg.virtualcard.chip.debugging import Command, Order, Start
 from wavedbg.virtualcard.chip.design import Design
-from wavedbg.virtualcard.chip.jobs import POLL_SECONDS, JobError
+from wavedbg.virtualcard.chip.jobs import POLL_SECONDS
 from wavedbg.virtualcard.chip.registers import RegisterFile
 from wavedbg.virtualcard.chip.sequencer import NAP_TICKS, Context, Sequencer
 from wavedbg.virtualcard.chip.waves import Wave
@@ -57,6 +58,7 @@ class Run:
         queue = job.queue_id | job.vmid * behaviour.vmid_in_hw_id << _VMID_SHIFT
         self._templates = waves.templates(dispatch, behaviour, start, queue)
         machine.template = self._templates.ctypes.data
+        self._cache = DataCache(behaviour)
         self._hired = 0
         self._sequencers = [self._hire()]
         self._turnstile, self._lock = threading.Lock(), threading.Lock()
@@ -109,6 +111,7 @@ class Run:
         """Its core is about to serve another."""
         with self._holding():
             self._sequencers = []
+            self._cache.write_back()
 
     @contextmanager
     def _holding(self, hurry: Callable[[], None] = lambda: None) -> Iterator[None]:
@@ -138,10 +141,16 @@ class Run:
         self._is_configured = True
         context, machine, registers = self._context, self._machine, self._registers
         behaviour, vmid = context.behaviour, context.job.vmid
-        self._core.translate(context.mmu.translation(vmid))
+        translation = context.mmu.translation(vmid)
+        self._core.map(self._cache.over(translation))
         machine.trap_handler = debugging.trap_address(registers, "TBA", vmid)
         machine.trap_memory = debugging.trap_address(registers, "TMA", vmid) * behaviour.trap_memory
         watches = list(debugging.watches(behaviour, registers, vmid))
+        if not behaviour.system_atomics:
+            watches += (
+                debugging.Watch(None, False, mapping.address, mapping.data.size, (Use.ATOMIC,))
+                for mapping in translation.system
+            )
         if watches or machine.watcher_count:
             self._watchers = (Watcher * len(watches))(*map(_watcher, watches))
             machine.watchers, machine.watcher_count = ctypes.addressof(self._watchers), len(watches)
@@ -211,21 +220,14 @@ class Run:
         return Sequencer(self._core.driver(self._hired - 1, self._residents), self._context)
 
     def _check_polls(self) -> None:
-        """There are no data caches here, so see what the waves poll, and whether they could."""
+        """See what the waves poll, and whether a card's caches would let them."""
         self._core.forget_sites()
         sequencers = self._sequencers
         self._polls_are_checked = self._round(_SHORTEST)
-        translation = self._context.mmu.translation(self._context.job.vmid)
-        uncached = translation.uncached if self._context.behaviour.uncached_memory else set()
-        for sequencer in sequencers * self._polls_are_checked:
-            for site in sequencer.driver.worker.sites:
-                if site.room and site.space == Spaces.GLOBAL:
-                    address, use = translation.fold(site.start), Request.unpack(site.request).use
-                    if use is Use.READ and translation.holding(address) not in uncached:
-                        raise JobError(
-                            f"the trap handler polls cached memory, which starts at {address:#x},"
-                            " so it would never see what the host writes"
-                        )
+        if self._polls_are_checked:
+            translation = self._context.mmu.translation(self._context.job.vmid)
+            for sequencer in sequencers:
+                self._cache.check_polls(translation, sequencer.driver.worker.sites)
 
 
 def _watcher(watch: debugging.Watch) -> Watcher:

@@ -164,13 +164,16 @@ class Sequencer:
         return 0
 
     def _watch_causes(self, wave: Wave) -> int:
+        worker = self.driver.worker
+        request = Request.unpack(worker.touches[0].request)
+        fired = [watch for watch, watcher in self._context.watches if watcher.hit_lanes]
+        numbers = [watch.number for watch in fired if watch.scalar == request.scalar]
+        if None in numbers:
+            for touch in worker.touches[: worker.touch_count]:
+                self.driver.memory.write(touch.address, bytes(touch.old)[: request.size])
         if wave.in_handler or not wave.is_enabled(wave.bits.enables.watch):
             return 0
-        scalar = Request.unpack(self.driver.worker.touches[0].request).scalar
-        hit = (
-            w for w, watcher in self._context.watches if watcher.hit_lanes and w.scalar == scalar
-        )
-        return sum(wave.bits.causes.watches[watch.number] for watch in hit)
+        return sum(wave.bits.causes.watches[n] for n in numbers if n is not None)
 
     def _refusal(self, wave: Wave, reason: str) -> int:
         pc, context = wave.header.pc, self._context
