@@ -113,6 +113,8 @@ class GfxOff(DebugFile):
                     self._driver.log.append("GFXOFF was allowed more often than it was held off")
                 else:
                     self._driver.gfxoff_holds += -1 if allow else 1
+                    if not self._driver.is_powered:
+                        self._driver.chip.power_down()
         return len(data)
 
 
