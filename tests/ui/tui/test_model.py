@@ -41,6 +41,7 @@ def test_a_change_is_marked_until_the_next_stop(session):
     camera = Camera(session)
     assert changed_by(camera, session, "frame") == []
     assert changed_by(camera, session, "next") == ["scaled"]
+    assert camera.snapshot(range(0)).lanes.values == {0: 192, 1: 194, 2: 196, 3: 198}
     assert changed_by(camera, session, "set var n = 7") == ["scaled", "n"]
     assert changed_by(camera, session, "stepi") == []
     assert changed_by(camera, session, "lane 2") == [], "another lane's values are no change"
@@ -51,8 +52,8 @@ def test_code_without_variables_shows_registers():
     with kernel.launch("zeros:u32:32", groups=1, group_size=32).debug() as session:
         camera = Camera(session)
         assert camera.snapshot(range(0)).variables.are_registers
-        assert changed_by(camera, session, "set lanes $v1 = $lane + 5") == ["$v1"]
-        assert list(camera.snapshot(range(0)).lanes.values.values()) == list(range(5, 37))
+        assert changed_by(camera, session, "set lanes $v1 = $lane * 5") == ["$v1"]
+        assert list(camera.snapshot(range(0)).lanes.values.values()) == list(range(0, 160, 5))
 
 
 def test_lanes_that_fail_do_not_hide_the_others(session):

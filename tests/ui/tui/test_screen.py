@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import signal
 import time
 from pathlib import Path
@@ -185,9 +186,14 @@ def test_a_running_kernel_leaves_the_screen_alive_and_ctrl_c_stops_it(runaway):
         terminal.wait_for("Exited with status 0")
 
 
-def test_a_fault_is_shown_and_sets_the_status():
-    with tui(EXAMPLES / "overrun.toml", "-ex", "continue") as terminal:
-        terminal.wait_for("fault: out-of-bounds")
+def test_a_fault_outlasts_a_suspension_and_sets_the_status():
+    command = shlex.join([*COMMAND, "debug", "--tui", str(EXAMPLES / "overrun.toml"), "-ex", "c"])
+    with Terminal(["sh", "-mc", f"{command}; echo suspended; read _; fg"]) as terminal:
+        terminal.wait_for("fault: out-of-bounds", "Lanes i ")
+        terminal.press("C-z")
+        terminal.wait_for("suspended")
+        terminal.press("Enter")
+        terminal.wait_for("fault: out-of-bounds", "Disassembly")
         terminal.enter("quit")
         terminal.wait_for("Exited with status 1")
 
@@ -201,7 +207,10 @@ def processes_in(session):
     return found
 
 
-@pytest.mark.parametrize("ending", ["hang-up", "no signal", "terminate"])
+@pytest.mark.parametrize(
+    "ending",
+    ["hang-up", *(pytest.param(e, marks=pytest.mark.long) for e in ("no signal", "terminate"))],
+)
 def test_an_ending_from_outside_leaves_nothing_behind(runaway, tmp_path, ending):
     errors = tmp_path / "errors"
     # Without a controlling terminal, there is no SIGHUP.

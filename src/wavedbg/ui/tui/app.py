@@ -94,6 +94,7 @@ class View(App[None]):
     def on_mount(self) -> None:
         self.desk.console.add([self._greeting])
         self.set_interval(_TICK, self._tick)
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
         self.worker.start()
         for command in self._commands:
             self.worker.execute(command)

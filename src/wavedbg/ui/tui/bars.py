@@ -39,12 +39,16 @@ def stopped(snapshot: Snapshot) -> Text:
     if stop.reason == "fault" and stop.fault:
         line = _badge(f"fault: {stop.fault.kind}", "fault")
     else:
-        line = _badge(stop.reason.replace("-", " "), "stopped")
+        line = _badge(
+            stop.reason.replace("-", " "), "fault" if stop.reason == "finding" else "stopped"
+        )
     line.append(f" wave {at.wave} lane {snapshot.lane}", "bold")
+    line.append(styles.plain(f"  {at.site}"))
+    if snapshot.frame:
+        line.append(f"  frame {snapshot.frame}", "bold")
     if item := snapshot.work_item:
         line.append(f"  work-item {format_dimensions(item) if any(item[1:]) else item[0]}")
-    frame = f"  frame {snapshot.frame}" if snapshot.frame else ""
-    return line.append(styles.plain(f"  {at.site}{frame}"))
+    return line
 
 
 def running(finished: int, total: int, seconds: float) -> Text:

@@ -10,6 +10,7 @@ _SMALLEST = 60, 15
 _WIDE = 120  # from here the waves move up, and the console has the whole width
 _SIDE = 29  # the least width of the locals and the waves
 _LOW_GRID, _HIGH_GRID = 6, 10  # four or eight rows of lanes, with a title and a legend
+_LANE_LABEL, _LANES_ACROSS = 3, 8
 _ROOM_FOR_HIGH_GRID = 21
 
 
@@ -23,9 +24,12 @@ def arrange(area: Region, wave_size: int) -> Places | None:
     console = (height - values) * 2 // 5
     top, rest = area.split_horizontal(height - values - console)
     middle, bottom = rest.split_horizontal(values)
-    code = _columns(top, ("Source", "Disassembly"), width * 11 // 20)
+    cut = width * 11 // 20
     if width >= _WIDE:
-        three = _columns(middle, ("Lanes", "Locals", "Waves"), width * 11 // 20, width - _SIDE)
+        cut += (_LANE_LABEL - cut) % _LANES_ACROSS  # so that the cells fill their pane
+    code = _columns(top, ("Source", "Disassembly"), cut)
+    if width >= _WIDE:
+        three = _columns(middle, ("Lanes", "Locals", "Waves"), cut, width - _SIDE)
         return code | three | {"Console": bottom}
     cut = width - max(_SIDE, width // 3)
     lower = _columns(middle, ("Lanes", "Locals"), cut) | _columns(bottom, ("Console", "Waves"), cut)

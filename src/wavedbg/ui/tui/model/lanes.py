@@ -11,6 +11,7 @@ from wavedbg.errors import InputError
 from wavedbg.ui.tui.model.variables import Variables
 
 _FORMATS = ("", "d", "u", "x", "f")
+_MOST_TRIED = 4  # variables, for one that differs between lanes, before any has changed
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class LaneReader:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._chosen, self._format, self._followed = "", "", "$lane"
+        self._chosen, self._format, self._followed = "", "", ""
 
     def choose(self, expression: str, format: str = "") -> None:
         """A name that is unknown here may be known later, so that is not refused."""
@@ -51,7 +52,15 @@ class LaneReader:
         numbers = [each for each in variables.rows if each.is_number]
         if changed := [each.name for each in numbers if each.changed]:
             self._followed = changed[0]
-        return self._followed if self._followed in (each.name for each in numbers) else "$lane"
+        names = [each.name for each in numbers]
+        if self._followed in names:
+            return self._followed
+        return next(filter(self._varies, names[:_MOST_TRIED]), "$lane")
+
+    def _varies(self, name: str) -> bool:
+        with contextlib.suppress(InputError):
+            return np.unique(self._session.evaluate(name).compressed()).size > 1
+        return False
 
     def _values(self, expression: str) -> tuple[dict[int, Any], str]:
         try:

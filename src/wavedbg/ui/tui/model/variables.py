@@ -44,7 +44,10 @@ class VariableReader:
             return Variables(self._compare(None, [*self._displays(), *session.arguments()]))
         if self.wants_registers or not session.has_variables:
             arguments = [] if self.wants_registers else session.arguments()
-            rows = self._compare("registers", [*self._displays(), *arguments, *self._registers()])
+            state = session.registers().vgprs
+            wholes = {f"$v{index}": row.tobytes().hex() for index, row in enumerate(state)}
+            readings = [*self._displays(), *arguments, *self._registers()]
+            rows = self._compare("registers", readings, wholes)
             return Variables(rows, are_registers=True)
         named = [*session.locals(), *session.arguments()]
         callers = tuple(frame.function for frame in session.backtrace()[session.frame.level :])
@@ -58,17 +61,23 @@ class VariableReader:
             self._before = dict(self._latest)
         self._owner, self._stop = owner, session.stop
 
-    def _compare(self, frame: Hashable, readings: list[Reading]) -> tuple[Variable, ...]:
+    def _compare(
+        self, frame: Hashable, readings: list[Reading], wholes: dict[str, str] | None = None
+    ) -> tuple[Variable, ...]:
+        """`wholes` are compared in place of texts: a vector register changes if any lane does."""
         names = [reading.name for reading in readings]
         keys = [(name, names[at + 1 :].count(name)) for at, name in enumerate(names)]
-        texts = {key: reading.text for key, reading in zip(keys, readings, strict=True)}
+        texts = {
+            key: (wholes or {}).get(each.name, each.text)
+            for key, each in zip(keys, readings, strict=True)
+        }
         before = self._before.setdefault(frame, texts)
         self._latest[frame] = texts
         return tuple(
             Variable(
                 reading.name,
                 reading.text,
-                changed=before.get(key, reading.text) != reading.text and not reading.missing,
+                changed=before.get(key, texts[key]) != texts[key] and not reading.missing,
                 missing=reading.missing is not None,
                 is_number=_is_number(reading),
             )
