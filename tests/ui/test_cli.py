@@ -120,7 +120,7 @@ def test_commands_from_a_pipe():
         (["run", "absent.cl", *GRID], "cannot read absent.cl"),
         (["run", "shader.comp", *GRID], "shaders are not supported"),
         (["run", SAXPY, "--spec", "0=1"], "shaders"),
-        (["run", SAXPY, "--device", "virtual"], "the device 'virtual' is not supported"),
+        (["run", SAXPY, "--device", "cuda"], "soft, virtual or a render node"),
         (["run", SAXPY, "--kernel", "axpy"], "no kernel 'axpy'; it has saxpy"),
         (["run", SAXPY, "--arch", "gfx90a"], "gfx1100 or gfx1201, not 'gfx90a'"),
         (["run", SAXPY, "--wave-size", "48"], "32 or 64"),

@@ -43,10 +43,15 @@ class Cleanup:
             unreserve = struct.pack("<II", uapi.VM_OP_UNRESERVE_VMID, 0)
             steps.callback(system.ioctl, self.drm, uapi.Ioctl.VM, unreserve)
             steps.callback(allow_gfxoff, system, self.gfxoff, True)
-            if self.vmid is None:
-                return True
-            file = RegisterFile(system, self.registers)
-            file.select(self.vmid)
+            return self.restore(system)
+
+    def restore(self, system: System) -> bool:
+        """The part of `run` that may be done any number of times."""
+        if self.vmid is None:
+            return True
+        file = RegisterFile(system, self.registers)
+        file.select(self.vmid)
+        with ExitStack() as steps:
             for write in self.restores:
                 steps.callback(file.write, *write)
             return self.drain(system, file)

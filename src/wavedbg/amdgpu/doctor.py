@@ -1,7 +1,7 @@
 """Whether a machine is fit for debugging on its card. Nothing here writes to the card."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,6 +13,7 @@ from wavedbg.amdgpu.vmid import DRM_VMIDS
 
 _PARAMETERS = "/sys/module/amdgpu/parameters"
 _LOCKDOWN = "/sys/kernel/security/lockdown"
+_RENDER_MINORS = range(128, 192)
 _INTERFACE = (3, 55)  # the first that reports VM faults
 _PATIENT = 3_600_000  # milliseconds: a job timeout that will outlast a session
 _NEWER_KERNEL = "boot Linux 6.12 or later"
@@ -23,6 +24,7 @@ class Verdict(StrEnum):
     PASS = "pass"
     FAIL = "fail"
     SKIP = "skip"  # because an earlier check failed
+    NOTE = "note"  # the self-test's answer to an open question
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,17 @@ def examine(system: System, node: str | int) -> list[Check]:
             checks += [Check("device", Verdict.PASS, device.node), *_examine(device)]
     unreached = ["libdrm", "device", *_CHECKS][len(checks) :]
     return checks + [Check(name, Verdict.SKIP, "needs the device") for name in unreached]
+
+
+def find_node(system: System) -> str:
+    """The first render node of a chip that we support, or failing that the first there is."""
+    nodes = [f"/dev/dri/renderD{minor}" for minor in _RENDER_MINORS]
+    present = [node for node in nodes if system.exists(node)]
+    for node in present:
+        with suppress(CardError), Device(system, node) as device:
+            if device.core_version in CHIPS:
+                return node
+    return (present or nodes)[0]
 
 
 def require(device: Device) -> None:

@@ -13,6 +13,9 @@ import select
 import signal
 import subprocess
 import sys
+import time
+from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 
 from wavedbg.amdgpu.cleanup import Cleanup
@@ -21,7 +24,16 @@ from wavedbg.amdgpu.system import CardError, System
 
 _ON_GUARD, _DONE = b"+", b"."
 _LOOK_FOR_PARENT = 0.2  # seconds
+_DOZE = 0.3  # seconds, of which the kernel waits 0.1 before it allows GFXOFF
+_DEAD = "the guardian process has died, so the card is left alone"
 _STUCK = "some waves could not be killed; they hold the card until it is reset"
+
+
+class Errand(StrEnum):
+    """What the self-test asks for."""
+
+    RESTORE = "restore"
+    DOZE = "doze"
 
 
 class Guardian:
@@ -57,24 +69,29 @@ class Guardian:
 
     def update(self) -> None:
         """Send the cleanup as it now stands. It is safe in the pipe, even if we die next."""
-        try:
-            self._say(_encode(self._cleanup))
-        except BrokenPipeError:
-            raise CardError("the guardian process has died, so the card is left alone") from None
+        if not self._say(_encode(self._cleanup)):
+            raise CardError(_DEAD)
+
+    def ask(self, errand: Errand) -> None:
+        if not (self._say(errand) and self._hear() == _ON_GUARD):
+            raise CardError(_DEAD)
 
     def dismiss(self) -> None:
         """Have the card put back, or do so ourselves if the guardian has been killed."""
-        if self._part() != _DONE and not self._cleanup.run(self._system):
+        if not self._part().endswith(_DONE) and not self._cleanup.run(self._system):
             raise CardError(_STUCK)
 
     def _part(self) -> bytes:
-        with contextlib.suppress(BrokenPipeError):
-            self._say("")  # a forked child may hold the pipe open, so closing it is not enough
+        self._say("")  # a forked child may hold the pipe open, so closing it is not enough
         return self._process.communicate()[0]
 
-    def _say(self, line: str) -> None:
+    def _say(self, line: str) -> bool:
         assert self._process.stdin
-        self._process.stdin.write(f"{line}\n".encode())
+        try:
+            self._process.stdin.write(f"{line}\n".encode())
+        except BrokenPipeError:
+            return False
+        return True
 
     def _hear(self) -> bytes:
         assert self._process.stdout
@@ -93,8 +110,11 @@ def _guard(parent: int, cleanup: Cleanup) -> None:
     allow_gfxoff(system, cleanup.gfxoff, False)
     try:
         _tell(_ON_GUARD)
-        if orders := _last_orders(parent):
-            cleanup = Cleanup(**json.loads(orders))
+        for order in _orders(parent):
+            if order in list(Errand):
+                _run_errand(Errand(order), system, cleanup)
+            else:
+                cleanup = Cleanup(**json.loads(order))
     finally:
         try:
             drained = cleanup.run(system)
@@ -104,18 +124,32 @@ def _guard(parent: int, cleanup: Cleanup) -> None:
         sys.exit(f"wavedbg: {_STUCK}")
 
 
-def _last_orders(parent: int) -> bytes:
-    """Wait until the debugger is done or dead, and return the last whole line that it sent."""
-    heard = b"\n"
-    while not heard.endswith(b"\n\n"):
+def _run_errand(errand: Errand, system: System, cleanup: Cleanup) -> None:
+    if errand is Errand.RESTORE:
+        cleanup.restore(system)
+    else:
+        allow_gfxoff(system, cleanup.gfxoff, True)
+        time.sleep(_DOZE)
+        allow_gfxoff(system, cleanup.gfxoff, False)
+    _tell(_ON_GUARD)
+
+
+def _orders(parent: int) -> Iterator[str]:
+    """The whole lines that the debugger sends, until an empty one or its death."""
+    heard = b""
+    while True:
         orphaned = os.getppid() != parent
-        if select.select([0], [], [], 0 if orphaned else _LOOK_FOR_PARENT)[0]:
-            if not (more := os.read(0, 1 << 16)):
-                break
-            heard += more
-        elif orphaned:
-            break
-    return heard.rpartition(b"\n")[0].strip().rpartition(b"\n")[2]
+        if not select.select([0], [], [], 0 if orphaned else _LOOK_FOR_PARENT)[0]:
+            if orphaned:
+                return
+            continue
+        if not (more := os.read(0, 1 << 16)):
+            return
+        *lines, heard = (heard + more).split(b"\n")
+        for line in lines:
+            if not line:
+                return
+            yield line.decode()
 
 
 def _tell(news: bytes) -> None:

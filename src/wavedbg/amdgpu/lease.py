@@ -1,6 +1,7 @@
 """One reserved VMID, and the right to change its registers until they are put back."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,10 +12,11 @@ from wavedbg.amdgpu import pm4, registers
 from wavedbg.amdgpu.cleanup import Cleanup
 from wavedbg.amdgpu.debugfs import RegisterFile, Write
 from wavedbg.amdgpu.device import Device, segment_bases
-from wavedbg.amdgpu.guardian import Guardian
+from wavedbg.amdgpu.guardian import Errand, Guardian
 from wavedbg.amdgpu.registers import Register
 from wavedbg.amdgpu.system import CardError
 from wavedbg.amdgpu.vmid import find_vmid
+from wavedbg.target.interruption import ctrl_c_calls
 
 WATCH_GRANULE = 128
 LARGEST_WATCH = 1 << 30
@@ -96,9 +98,12 @@ class Lease:
         self.close()
 
     def close(self) -> None:
-        self._closed = True
-        with _reaching_debugfs():
+        """Ctrl-C waits for it, or the buffers would be freed under waves that still run."""
+        self._closed, pressed = True, threading.Event()
+        with ctrl_c_calls(pressed.set), _reaching_debugfs():
             self._undo.close()
+        if pressed.is_set():
+            raise KeyboardInterrupt
 
     def install_handler(
         self, tba: int, tma: int, *, trap_on_start: bool = False, trap_on_end: bool = False
@@ -178,6 +183,14 @@ class Lease:
             self.change(Register.TCP_WATCH0_ADDR_L, watch.address & 0xFFFF_FFFF, index)
             self.change(Register.TCP_WATCH0_CNTL, control, index)
         return slots
+
+    def put_back(self) -> None:
+        """Have the guardian restore the registers now, as it will at the end."""
+        self.guardian.ask(Errand.RESTORE)
+
+    def doze(self) -> None:
+        """Let the idle graphics core power down for a moment."""
+        self.guardian.ask(Errand.DOZE)
 
     def read(self, register: Register, index: int = 0) -> int:
         """`index` counts dwords on from the register."""

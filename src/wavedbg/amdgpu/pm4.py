@@ -1,5 +1,6 @@
 """The command processor's packets for one dispatch."""
 
+import operator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -58,14 +59,15 @@ def check(dispatch: Dispatch) -> None:
 def commands(dispatch: Dispatch, scratch: Scratch) -> list[int]:
     """Run the dispatch, wait for it, and leave its results in memory."""
     check(dispatch)
+    ends = map(operator.add, dispatch.first_group, dispatch.groups)
     words = [
         *_packet(Opcode.ACQUIRE_MEM, *_EVERY_CACHE),
         *_queue_state(dispatch.arch),
         *_program(dispatch),
         *_scratch(dispatch.arch, scratch),
-        *_set(Compute.START_X, 0, 0, 0),
+        *_set(Compute.START_X, *dispatch.first_group),
         *_set(Compute.NUM_THREAD_X, *dispatch.group_size),
-        *_packet(Opcode.DISPATCH_DIRECT, *dispatch.groups, _initiator(dispatch)),
+        *_packet(Opcode.DISPATCH_DIRECT, *ends, _initiator(dispatch)),
         *_packet(Opcode.EVENT_WRITE, _CS_PARTIAL_FLUSH),
         *_packet(Opcode.ACQUIRE_MEM, *_EVERY_CACHE),
     ]
@@ -109,7 +111,7 @@ def _scratch(arch: Arch, scratch: Scratch) -> list[int]:
 def _initiator(dispatch: Dispatch) -> int:
     return (
         registers.COMPUTE_DISPATCH_INITIATOR__COMPUTE_SHADER_EN(1)
-        | registers.COMPUTE_DISPATCH_INITIATOR__FORCE_START_AT_000(1)
+        | registers.COMPUTE_DISPATCH_INITIATOR__FORCE_START_AT_000(not any(dispatch.first_group))
         | registers.COMPUTE_DISPATCH_INITIATOR__CS_W32_EN(dispatch.wave_size == 32)
     )
 

@@ -32,6 +32,9 @@ class System:
     load: Callable[[str], ctypes.CDLL] = load_library
     environment: Mapping[str, str] = field(default_factory=dict)  # added for child processes
 
+    def exists(self, path: str) -> bool:
+        return bool(self._libc.access(os.fsencode(path), os.F_OK) == 0)
+
     def open(self, path: str, flags: int = os.O_RDWR) -> int:
         return self._call("open", os.fsencode(path), flags | os.O_CLOEXEC)
 

@@ -22,7 +22,7 @@ _STORE = {  # global_store_b32 v0, v1, s[0:1]
     Arch.GFX1201: (0xEE06_8000, 0x0080_0000, 0x0000_0000),
 }
 _S_ENDPGM = 0xBFB0_0000
-_TWO_USER_SGPRS = 2 << 1
+_USER_SGPRS = 16  # gfx1100 has an erratum that affects wave32 with fewer
 _UNANSWERED = b"\xff" * 4
 _PATIENCE = 60  # seconds, since the job may queue behind others
 
@@ -52,9 +52,9 @@ def _ask(device: Device) -> int:
         wave_size=32,
         entry=code.address,
         rsrc1=0,
-        rsrc2=_TWO_USER_SGPRS,
+        rsrc2=_USER_SGPRS << 1,
         rsrc3=0,
-        user_sgprs=(answer.address & 0xFFFF_FFFF, answer.address >> 32),
+        user_sgprs=(answer.address & 0xFFFF_FFFF, answer.address >> 32, *[0] * (_USER_SGPRS - 2)),
         groups=(1, 1, 1),
         group_size=(1, 1, 1),
         lds_size=0,

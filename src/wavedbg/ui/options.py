@@ -86,7 +86,7 @@ _dispatch_options = _all_of(
         help="A kernel argument.",
     ),
     click.option("--lds", type=_Size(), help="Dynamic LDS for each workgroup."),
-    click.option("--device", metavar="D", help="soft, the software GPU."),
+    click.option("--device", metavar="D", help="soft (default), virtual, or a render node."),
     click.option("--spec", multiple=True, hidden=True),
 )
 
