@@ -227,8 +227,10 @@ def test_an_ending_from_outside_leaves_nothing_behind(runaway, tmp_path, ending)
     )
     child.expect_exact(" running ")
     pid = int((tmp_path / "pid").read_text())
+    os.kill(pid, signal.SIGCONT)  # as a hang-up also does, at a moment of its own choosing
     child.send(b"\xff\xfe")  # which is not UTF-8
     child.expect(r"workgroups, [1-9]\d* s")
+    assert b"\x1b[?1049h" not in child.before, "the terminal was taken a second time"
     if ending == "terminate":
         os.kill(pid, signal.SIGTERM)
         child.expect_exact("\x1b[?1049l")  # back to the ordinary screen
