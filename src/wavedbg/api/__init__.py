@@ -9,6 +9,7 @@ from wavedbg.api.request import Request
 from wavedbg.api.session import Session
 from wavedbg.api.words import disassemble
 from wavedbg.debugger.breakpoints import Breakpoint
+from wavedbg.debugger.findings import Finding, Note
 from wavedbg.debugger.inspection import Display, Reading
 from wavedbg.debugger.lanes import LaneRun
 from wavedbg.debugger.matrices import Matrix
@@ -25,11 +26,13 @@ __all__ = [
     "Comparison",
     "Display",
     "Fault",
+    "Finding",
     "Kernel",
     "LaneRun",
     "Launch",
     "Matrix",
     "Mismatch",
+    "Note",
     "Origin",
     "OriginOperand",
     "OriginStep",

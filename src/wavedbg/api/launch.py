@@ -5,7 +5,7 @@ import copy
 import functools
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self, TextIO
 
@@ -14,14 +14,18 @@ from numpy.typing import NDArray
 
 from wavedbg import program
 from wavedbg.api.arguments import Argument, resolve
+from wavedbg.api.checking import Selection, check_to_the_end, stop_at_findings
 from wavedbg.api.copies import copy_buffers, with_buffers
 from wavedbg.api.session import Session
 from wavedbg.api.targets import DEFAULT_DEVICE, check_device, open_device
+from wavedbg.debugger.findings import Finding
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
+from wavedbg.target import Execution
 from wavedbg.text import printable
 
 Shape = int | Sequence[int]
+Names = str | Iterable[str]
 
 
 class Launch:
@@ -90,7 +94,7 @@ class Launch:
 
         What the kernel prints goes to `output`, by default standard output.
         """
-        with self._start(deterministic=False) as session:
+        with self._open(*self._begin(deterministic=False)) as session:
             stop = session.resume()
         print(printable(stop.output), end="", file=output)
         if stop.fault:
@@ -98,11 +102,44 @@ class Launch:
         if stop.reason is not Reason.FINISHED:
             raise KeyboardInterrupt(stop.report)
 
-    def debug(self, *, seed: int = 0) -> Session:
-        """Stop before the first instruction. The seed picks the order in which waves run."""
-        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
-            raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
-        return self._start(deterministic=True, seed=int(seed))
+    def check(
+        self,
+        *,
+        only: Names | None = None,
+        skip: Names = (),
+        also: Names = (),
+        suppress: Names = (),
+        seed: int = 0,
+        output: TextIO | None = None,
+    ) -> list[Finding]:
+        """Run to the end under the checks. A fault is the last finding, and is not raised."""
+        selection = Selection.of(only, skip, also, suppress)
+        prepared, execution = self._begin(deterministic=True, seed=seed)
+        with self._open(prepared, execution) as session:
+            return check_to_the_end(session, prepared, execution, selection, output)
+
+    def debug(
+        self,
+        *,
+        seed: int = 0,
+        check: bool = False,
+        only: Names | None = None,
+        skip: Names = (),
+        also: Names = (),
+        suppress: Names = (),
+    ) -> Session:
+        """Stop before the first instruction. The seed picks the order in which waves run.
+
+        With `check`, `resume` stops at each finding. The other arguments are those of `check`.
+        """
+        selection = Selection.of(only, skip, also, suppress)
+        prepared, execution = self._begin(deterministic=True, seed=seed)
+        with contextlib.ExitStack() as on_error:
+            session = on_error.enter_context(self._open(prepared, execution))
+            if check:
+                stop_at_findings(session, prepared, execution, selection)
+            on_error.pop_all()
+        return session
 
     def capture(self, path: str | os.PathLike[str]) -> None:
         """Save it, with what its arrays hold now, to a file that `load` opens on any machine."""
@@ -123,13 +160,18 @@ class Launch:
             if self._session:
                 self._session.interrupt()
 
-    def _start(self, *, deterministic: bool, seed: int = 0) -> Session:
+    def _begin(
+        self, *, deterministic: bool, seed: int = 0
+    ) -> tuple[program.PreparedLaunch, Execution]:
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
+            raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
         # A run changes the program's own variables, so only the first can use these.
         prepared = self._checked if self._session is None else self._prepare()
-        target = open_device(self._device)
-        execution = target.start(
-            prepared.dispatch, prepared.mappings, deterministic=deterministic, seed=seed
+        return prepared, open_device(self._device).start(
+            prepared.dispatch, prepared.mappings, deterministic=deterministic, seed=int(seed)
         )
+
+    def _open(self, prepared: program.PreparedLaunch, execution: Execution) -> Session:
         self._session = Session(prepared, execution)
         return self._session
 

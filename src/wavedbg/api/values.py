@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wavedbg.api import arrays
 from wavedbg.errors import InputError
 from wavedbg.program import Local, Offset, datatypes, files, limits
+from wavedbg.program.abi.buffers import Unwritten
 
 _WORDS = {"null": None, "true": True, "false": False}
 _POINTER = re.compile(r"(\w+(?:\.\w+)*)\+(\w+)")
@@ -38,7 +39,8 @@ def _parse(text: str, name: str, kind: datatypes.DataType | None, folder: Path) 
     if text.lower().endswith(".npy:bf16"):
         return arrays.as_bfloat16(arrays.load_npy(folder / text.rpartition(":")[0]))
     if colon and prefix in arrays.FILLS:
-        return _filled(prefix, rest, name)
+        array = _filled(prefix, rest, name)
+        return array.view(Unwritten) if prefix == "empty" else array
     if colon and prefix == "local":
         return Local(_size(rest))
     if "," in text:

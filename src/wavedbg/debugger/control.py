@@ -5,10 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from wavedbg.debugger.findings import Finding
 from wavedbg.debugger.focus import Focus, lanes_in
 from wavedbg.debugger.image import Image, Site
 from wavedbg.debugger.lines import Lines
 from wavedbg.debugger.locations import Located
+from wavedbg.debugger.marks import Marks
 from wavedbg.debugger.registry import Registry
 from wavedbg.debugger.runner import Runner
 from wavedbg.debugger.stack import StackFrame, backtrace
@@ -17,7 +19,7 @@ from wavedbg.debugger.stops import Position, Reason, Stop
 from wavedbg.debugger.workitems import WorkItems
 from wavedbg.errors import InputError
 from wavedbg.program import Dim3, PreparedLaunch
-from wavedbg.target import Execution, Progress, Wave
+from wavedbg.target import Execution, History, Progress, Wave
 from wavedbg.target.probes import Binary, Constant, Type, WaveId
 
 
@@ -37,6 +39,7 @@ class Control(ABC):
         self._triggers = Registry()
         self._runner = Runner(self.image, execution, self._focus, self._triggers)
         self._stop: Stop | None = None
+        self._marks: Marks | None = None
         self._why_closed = "the session is closed"
 
     @abstractmethod
@@ -60,8 +63,33 @@ class Control(ABC):
         return self._execution.history is not None
 
     def resume(self, *, reverse: bool = False) -> Stop:
-        """Run until a breakpoint, a watchpoint, a fault, Ctrl-C or the end."""
-        return self._perform(self._runner.resume, reverse)
+        """Run until a breakpoint, a watchpoint, a finding, a fault, Ctrl-C or the end."""
+
+        def motion() -> Stop:
+            shown = self.stop.finding
+            self._runner.resume(self._marks.next(shown, backward=reverse) if self._marks else None)
+
+        return self._perform(motion, reverse)
+
+    @property
+    def moment(self) -> int:
+        """The place in time: 0 at the start, and one more for each instruction of any wave."""
+        return self._history.now
+
+    def go_to(self, moment: int) -> Stop:
+        """Go back or forward to a moment, passing every breakpoint."""
+        if moment < 0:
+            raise InputError(f"moments count from 0, so there is no moment {moment}")
+        backward = moment <= self.moment or self.finished
+        return self._perform(lambda: self._runner.go_to(moment), backward)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Of the whole run, past and future, in a session that was started with checks."""
+        self._require_open()
+        if self._marks is None:
+            raise InputError("the session has no checks; start it with --check")
+        return list(self._marks.all())
 
     def step(self, count: int = 1, *, reverse: bool = False) -> Stop:
         """Run the focused wave to another line, going into the user's functions."""
@@ -100,6 +128,8 @@ class Control(ABC):
         """Go back to before the first instruction, and forget all edits and hit counts."""
         self._require_open()
         self._runner.restart()
+        if self._marks:
+            self._marks.forget()
         self._triggers.remove(w.number for w in self._triggers.watchpoints if w.is_local)
         for trigger in self._triggers:
             trigger.hits = 0
@@ -252,6 +282,15 @@ class Control(ABC):
     @property
     def _execution(self) -> Execution:
         return self._require_open()
+
+    @property
+    def _history(self) -> History:
+        if self._execution.history is None:
+            raise InputError("this device keeps no history")
+        return self._execution.history
+
+    def _heed(self, survey: Callable[[], Sequence[Finding]]) -> None:
+        self._marks = Marks(self._history, survey)
 
     def _require_open(self) -> Execution:
         if self._open is None:

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import NoReturn
 
 from wavedbg import target
 from wavedbg.debugger import faults
 from wavedbg.debugger.breakpoints import Breakpoint
+from wavedbg.debugger.findings import Finding
 from wavedbg.debugger.focus import Focus, lanes_in
 from wavedbg.debugger.image import Image
 from wavedbg.debugger.output import Output
@@ -83,11 +85,20 @@ class Runner:
             stop = replace(stop, commands=())
         return replace(stop, output=output, passed=passed, backward=backward)
 
-    def resume(self) -> NoReturn:
+    def resume(self, finding: Finding | None = None) -> NoReturn:
+        """No further than a finding."""
         self._pass_debugtrap()
+        run = self._history.resume_backward if self._backward else self._execution.resume
         while True:
-            run = self._history.resume_backward if self._backward else self._execution.resume
-            self._run(run, heeded=None)
+            self._run(partial(self._resume_to, finding) if finding else run, heeded=None)
+
+    def go_to(self, moment: int) -> Stop:
+        match event := self._history.go_to(moment):
+            case target.Stepped(wave):
+                self._focus.move(wave)
+                return Stop(Reason.STEP, self._focus.position(), by_instruction=True)
+        self._run(lambda: event, heeded=set())
+        raise AssertionError(event)
 
     def follow(self, wave: int, stops: Places | None) -> None:
         """Take a wave to a stop, or given none, by one instruction. Others' hits are passed."""
@@ -116,6 +127,18 @@ class Runner:
         run = self._history.resume_backward if self._backward else self._execution.resume
         while not arrived(self._run(run, heeded=set())):
             pass
+
+    def _resume_to(self, finding: Finding) -> Event:
+        history = self._history
+        event = (
+            history.resume_backward() if self._backward else history.resume_until(finding.moment)
+        )
+        if self._backward and history.now <= finding.moment:
+            event = history.go_to(finding.moment)
+        if not isinstance(event, target.Stepped):
+            return event
+        self._focus.move(finding.wave, next(iter(finding.lanes), None))
+        raise _Stopped(Stop(Reason.FINDING, self._focus.position(), finding=finding))
 
     def _undo(self, wave: int) -> Event:
         event = self._history.step_backward(wave)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from wavedbg.debugger.findings import Finding
 from wavedbg.debugger.image import Site
 from wavedbg.errors import Error
 from wavedbg.program import Dim3
@@ -80,6 +81,7 @@ class Reason(StrEnum):
     HISTORY_START = "history-start"
     INTERRUPT = "interrupt"
     DEBUGTRAP = "debugtrap"
+    FINDING = "finding"
     FAULT = "fault"
     FINISHED = "finished"
 
@@ -138,6 +140,7 @@ class Stop:
     position: Position | None  # None if no wave is running
     breakpoints: tuple[int, ...] = ()  # the numbers of those that stopped it, watchpoints included
     fault: Fault | None = None
+    finding: Finding | None = None
     changes: tuple[Change, ...] = ()
     # The waves that hit each breakpoint while another was being stepped, and did not stop.
     passed: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
@@ -166,6 +169,8 @@ class Stop:
                 lines += change.site.excerpt()
         if self.fault and self.reason is Reason.FAULT:
             lines.append(str(self.fault))
+        elif self.finding:
+            lines.append(self.finding.report)
         elif at := self.position:
             exact = self.by_instruction or self.reason is Reason.INTERRUPT
             lines.append(f"{self._heading()} {at.site}, {at.identity}")

@@ -119,6 +119,10 @@ class View:
         layout = self.layout._type_
         return View(layout, self.address + U64(index) * ctypes.sizeof(layout))
 
+    def in_lanes(self, lanes: int) -> Integer:
+        """An array's first elements, one to a lane."""
+        return load(_integer_for(self.layout._type_), self.address, lanes)
+
     def get(self) -> "Integer | View":
         if issubclass(self.layout, ctypes.Structure | ctypes.Array):
             return self
@@ -140,6 +144,9 @@ class Constants:
     def __getitem__(self, index: Integer | int) -> Any:
         position = U32(index).known
         return self._wrap(self._data[position], self._data._type_)
+
+    def in_lanes(self, lanes: int) -> Integer:
+        return _integer_for(self._data._type_).each(self._data[:lanes])
 
     @staticmethod
     def _wrap(member: Any, layout: type) -> "Integer | Constants":

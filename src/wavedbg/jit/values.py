@@ -202,8 +202,8 @@ class Bool(_Bits, width=1):
         """One bit for each lane."""
         if self.lanes == UNIFORM:
             return U64(2**lanes - 1).where(self, 0)
-        kind = UNSIGNED[lanes]
-        return U64(kind.computed(f"bitcast {self} to {kind.element}", UNIFORM))
+        bits = current().compute(f"bitcast {self} to i{lanes}")
+        return U64.named(bits) if lanes == 64 else U64.computed(f"zext i{lanes} {bits} to i64", 1)
 
     def any(self) -> "Bool":
         return self if self.lanes == UNIFORM else self.mask(self.lanes) != 0

@@ -96,3 +96,4 @@ class Extent:
     # One for each byte, true where a strided view passes over it.
     holes: NDArray[np.bool_] | None = field(default=None, compare=False, repr=False)
     note: str = ""  # what else the program says of it, such as its set and binding
+    unwritten: bool = False  # what it holds at the start is not to be relied on

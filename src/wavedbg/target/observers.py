@@ -88,6 +88,10 @@ class Observed(Protocol):
     def moment(self) -> U64:
         """That before the instruction. Not for hot code."""
 
+    @property
+    def scratch(self) -> tuple[U64, U32]:
+        """Where it lies, and how many rows of a dword for each lane have been written."""
+
     def scalar(self, register: U32 | int) -> U32: ...
 
     def vector(self, register: U32 | int) -> U32: ...

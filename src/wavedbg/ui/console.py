@@ -16,7 +16,7 @@ class Console:
     def __init__(self, session: Session, poll: Poll | None, *, quiet: bool = False) -> None:
         self.transcript: list[dict[str, str | None]] = []
         self.fault: Fault | None = None
-        self.failed = False
+        self.failed = self.has_findings = False
         self._session = session
         self._poll = poll
         self._quiet = quiet
@@ -59,6 +59,7 @@ class Console:
                 text = next(pieces, None)
             if (stop := self._session.stop).reason == "fault":
                 self.fault = stop.fault
+            self.has_findings |= stop.finding is not None
             if text is None:
                 return
             yield text

@@ -56,6 +56,24 @@ def _pair(*names: str, kind: Any, **settings: Any) -> Callable[[Any], Any]:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
+seed_option = click.option(
+    "--seed", type=int, default=0, metavar="N", help="Pick the order in which waves run."
+)
+
+check_options = _all_of(
+    click.option("--only", multiple=True, metavar="CHECK,...", help="Run these checks alone."),
+    click.option("--skip", multiple=True, metavar="CHECK,...", help="Leave these checks out."),
+    click.option(
+        "--also", multiple=True, metavar="CHECK", help="Add one that is off: buffer-range."
+    ),
+    click.option(
+        "--suppress",
+        multiple=True,
+        metavar="CHECK[:PLACE[:LINE]]",
+        help="Hide findings, everywhere or in a file or function.",
+    ),
+)
+
 _kernel_options = _all_of(
     click.argument("file"),
     click.option("--kernel", metavar="K", help="A plain, demangled or template name."),
@@ -119,6 +137,12 @@ def words_options(command: _Command) -> _Command:
         click.option("--wave-size", type=click.Choice([32, 64]), default=32, help="32 by default."),
         json_option,
     )(command)
+
+
+def take_selection(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the values of `check_options`, and give them as `Launch.check` takes them."""
+    selection = {name: options.pop(name) for name in ("only", "skip", "also", "suppress")}
+    return {name: value for name, value in selection.items() if value}
 
 
 def make_request(

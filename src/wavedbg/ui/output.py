@@ -21,9 +21,10 @@ class Status(IntEnum):
 
 
 _STYLES = {
-    "bad": (r"^(?:Fault \([\w-]+\)|wavedbg:)", "1;31"),
+    "bad": (r"^(?:Fault \([\w-]+\)|wavedbg:)|(?<=: )error(?=: )", "1;31"),
+    "warning": (r"(?<=: )warning(?=: )", "1;35"),
     "stop": (r"^(?:Breakpoint \d+|Interrupted)|^=>|^\$\d+", "1"),
-    "source": (r"^\d+ {2}.*", "0"),  # left alone, whatever it holds
+    "source": (r"^\d+ {2}.*|^ *\d+ \| .*", "0"),  # left alone, whatever it holds
     "place": (r"(?<!\S)[^\s:]+\.[A-Za-z+]+:\d+", "32"),
     "identity": (r"workgroup \([\d,]+\), wave \d+, EXEC 0x[0-9a-f]+", "2"),
     "address": (r"0x[0-9a-f]+(?= <|:)", "34"),

@@ -129,6 +129,19 @@ def record(context: Context, text: str) -> str:
     return "History is kept from the kernel's start."
 
 
+def goto(context: Context, text: str) -> str:
+    if not text:
+        return f"This is moment {context.debugger.moment}."
+    return report(context, context.debugger.go_to(number(text, "a moment")))
+
+
+def info_findings(context: Context, _: str) -> str:
+    reports = (
+        f"{each.report}\n  To go there: goto {each.moment}" for each in context.debugger.findings
+    )
+    return "\n\n".join(reports) or "No findings."
+
+
 def info_program(context: Context, _: str) -> str:
     return context.debugger.stop.report
 
@@ -139,12 +152,19 @@ FORWARD = (
         "cont",
         "[N]",
         continue_,
-        "Run until a breakpoint, a watchpoint, a fault, Ctrl-C or the end.",
+        "Run until a breakpoint, a watchpoint, a finding, a fault, Ctrl-C or the end.",
         "Each wave that reaches a breakpoint stops there in turn. With N, the breakpoint of\n"
         "this stop is ignored until its Nth hit from now. Under `exec` it goes on into later\n"
         "dispatches.",
         aliases=("c",),
         repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "info findings",
+        "i fi",
+        "",
+        info_findings,
+        "List what the checks find in the whole run, under `debug --check`.",
     ),
     Command(
         "step",
@@ -289,6 +309,15 @@ BACKWARD = (
         partial(finish, reverse=True),
         "Go back to where the selected frame was called.",
         repeat=Repeat.AGAIN,
+    ),
+    Command(
+        "goto",
+        "goto",
+        "[MOMENT]",
+        goto,
+        "Go back or forward to a moment, passing every breakpoint; or show the present one.",
+        "Moments count the instructions of all waves. They are the same in every session of one\n"
+        "build and seed until you step or edit, so `wavedbg check` names its findings by them.",
     ),
     Command("record", "rec", "[full]", record, "Do nothing: history is always kept."),
 )

@@ -101,6 +101,21 @@ def path_to(kind: DataType, offset: int, size: int) -> str:
     return ""
 
 
+def is_padding(image: Image, address: int) -> bool:
+    """Whether a byte of global memory lies between the members of what is there."""
+    holder = _holder(image, Space.GLOBAL, address, None)
+    return holder is not None and not _holds(holder.type, address - holder.address)
+
+
+def _holds(kind: DataType, offset: int) -> bool:
+    if isinstance(kind, Array) and kind.element.size:
+        index, rest = divmod(offset, kind.element.size)
+        return index < kind.count and _holds(kind.element, rest)
+    if isinstance(kind, Struct):
+        return any(_holds(member.type, offset - member.offset) for member in kind.members)
+    return 0 <= offset < kind.size
+
+
 def _holder(image: Image, space: Space, address: int, scope: Scope | None) -> Named | None:
     if space is Space.GLOBAL:
         candidates = _global_objects(image, address)

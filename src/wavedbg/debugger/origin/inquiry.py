@@ -34,7 +34,10 @@ class Inquirer:
         self._edits: tuple[Edit, ...] = ()
 
     def of_expression(self, scope: Scope, expression: str, options: Options) -> Origin:
-        name, kind, cells = subjects.of_expression(scope, expression)
+        return self.of_subject(subjects.of_expression(scope, expression), options)
+
+    def of_subject(self, subject: subjects.Subject, options: Options) -> Origin:
+        name, kind, cells = subject
         datum = Datum.of(self._history.now, kind, [(cell, self._read(cell)) for cell in cells])
         return self._ask(name, lambda _, tracer: tracer.follow(datum), options)
 

@@ -1,5 +1,6 @@
 """Giving the caller's memory addresses on the GPU."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,10 @@ def as_array(value: object) -> NDArray[Any] | None:
         return None
 
 
+class Unwritten(np.ndarray[Any, np.dtype[Any]]):
+    """An argument whose contents the kernel should not use before it has written them."""
+
+
 @dataclass
 class _Region:
     """Host memory that one or more arguments share."""
@@ -37,7 +42,9 @@ class _Region:
     names: list[str]
 
 
-def place(buffers: dict[str, NDArray[Any]]) -> tuple[list[Mapping], dict[str, Extent]]:
+def place(
+    buffers: dict[str, NDArray[Any]], unwritten: Collection[str] = ()
+) -> tuple[list[Mapping], dict[str, Extent]]:
     """Map each buffer exactly. Buffers that overlap on the host overlap on the GPU too."""
     if len(buffers) > limits.BUFFERS:
         raise InputError(f"{len(buffers):,} buffers are over the limit of {limits.BUFFERS:,}")
@@ -52,7 +59,8 @@ def place(buffers: dict[str, NDArray[Any]]) -> tuple[list[Mapping], dict[str, Ex
             address += _host_address(region.first) % _HOST_ALIGNMENT
         for name in region.names:
             offset = _host_address(views[name]) - _host_address(region.first)
-            extents[name] = Extent("argument", name, address + offset, views[name].size)
+            start, size = address + offset, views[name].size
+            extents[name] = Extent("argument", name, start, size, unwritten=name in unwritten)
         if region.size:
             data = np.lib.stride_tricks.as_strided(region.first, (region.size,), (1,))
             mappings.append(Mapping(address, data, writable=data.flags.writeable))

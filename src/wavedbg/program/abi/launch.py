@@ -68,7 +68,7 @@ def prepare(
     for parameter, value in values.items():
         packer.add(parameter, value)
     limits.check_size("the LDS of a workgroup", packer.lds_size, limits.LDS)
-    buffer_mappings, buffer_extents = place(packer.buffers)
+    buffer_mappings, buffer_extents = place(packer.buffers, packer.unwritten)
     packer.write_pointers(buffer_extents)
 
     segments = load_segments(kernel.code, layout.CODE)

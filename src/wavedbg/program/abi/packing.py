@@ -10,7 +10,7 @@ from wavedbg.errors import InputError
 from wavedbg.program import limits
 from wavedbg.program.abi import layout
 from wavedbg.program.abi.arguments import Local, Offset, implied_struct, needs_type, titled
-from wavedbg.program.abi.buffers import as_array
+from wavedbg.program.abi.buffers import Unwritten, as_array
 from wavedbg.program.abi.numbers import describe, encode_number
 from wavedbg.program.datatypes import Array, DataType, Member, Number, Pointer, Struct, Unknown
 from wavedbg.program.dispatch import Extent
@@ -26,6 +26,7 @@ class Packer:
         self.kernarg = kernarg
         self.lds_size = lds_size  # grows with each `local` argument
         self.buffers: dict[str, NDArray[Any]] = {}
+        self.unwritten: set[str] = set()
         self._pointers: dict[str, tuple[int, Offset]] = {}
         self._names: dict[str, str] = {}  # by position
 
@@ -103,6 +104,8 @@ class Packer:
             self._pointers[name] = (offset, value)
         elif (array := as_array(value)) is not None:
             self.buffers[name] = array
+            if isinstance(value, Unwritten):
+                self.unwritten.add(name)
             self._pointers[name] = (offset, Offset(name))
         else:
             raise InputError(f"argument {titled(name, kind)} needs a buffer, not {describe(value)}")

@@ -108,6 +108,10 @@ class SettledWave:
     def moment(self) -> U64:
         return U64(self._worker.clock_offset + self._header.retired)
 
+    @property
+    def scratch(self) -> tuple[U64, U32]:
+        return self._header.scratch, self._header.scratch_used + 3 >> 2
+
     def scalar(self, register: U32 | int) -> U32:
         return U32(self._header.scalars[scalar_index(register)])
 

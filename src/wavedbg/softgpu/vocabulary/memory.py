@@ -139,9 +139,20 @@ def _announce(wave: Wave, address: Address, size: int, use: Use, *, scalar: bool
         return
     low, high = (half.spread(UNIFORM if scalar else wave.size) for half in address.offset.halves)
     lanes = U64(address.lanes) if scalar else _lanes(wave, address)
-    context = wave.worker.address, wave.header.address, wave.facts, U32(wave.accesses)
-    place = U32(address.spaces), lanes, address.base, low, high
-    announce(*context, *place, audience=audience, size=size, use=use)
+    announce(
+        wave.worker.address,
+        wave.header.address,
+        wave.facts,
+        U32(wave.accesses),
+        U32(address.spaces),
+        lanes,
+        address.base,
+        low,
+        high,
+        audience=audience,
+        size=size,
+        use=use,
+    )
     wave.accesses += 1
 
 

@@ -2,6 +2,7 @@
 
 import click
 
+from wavedbg.ui.commands.check import check
 from wavedbg.ui.commands.dap import dap
 from wavedbg.ui.commands.debug import debug
 from wavedbg.ui.commands.diff import diff
@@ -12,7 +13,7 @@ from wavedbg.ui.commands.words import decode_isa, run_isa
 
 
 @click.group(
-    commands=[debug, run, exec_, dap, diff, info, disasm, decode_isa, run_isa],
+    commands=[debug, run, check, exec_, dap, diff, info, disasm, decode_isa, run_isa],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="wavedbg", message="%(package)s %(version)s")
@@ -20,5 +21,6 @@ def wavedbg() -> None:
     """Debug AMD RDNA3 and RDNA4 machine code on a software GPU.
 
     FILE is OpenCL C, HIP, assembly, a code object, a bundle or fat binary, or a TOML launch file.
-    The exit status is 0 if all is well, 1 if the kernel faulted, and 2 for bad input.
+    The exit status is 0 if all is well, 1 if the kernel faulted or a check found something,
+    and 2 for bad input.
     """

@@ -10,7 +10,15 @@ import click
 from wavedbg.errors import InputError
 from wavedbg.ui import output
 from wavedbg.ui.console import Console
-from wavedbg.ui.options import VALUE_FORMS, json_option, launch_options, make_request
+from wavedbg.ui.options import (
+    VALUE_FORMS,
+    check_options,
+    json_option,
+    launch_options,
+    make_request,
+    seed_option,
+    take_selection,
+)
 from wavedbg.ui.output import Status
 from wavedbg.ui.reports import Job, fault_record, stop_record
 from wavedbg.ui.tui import require_terminal
@@ -36,10 +44,18 @@ class Scripted(click.Command):
 @click.option("-x", "scripts", multiple=True, metavar="FILE", help="Run a file of commands.")
 @click.option("--batch", "-batch", is_flag=True, help="Exit after the -ex and -x commands.")
 @click.option("--tui", is_flag=True, help="Show source, lanes and waves on the whole screen.")
-@click.option("--seed", type=int, default=0, metavar="N", help="Pick the order in which waves run.")
+@click.option("--check", is_flag=True, help="Make `continue` stop at what the checks find.")
+@check_options
+@seed_option
 @json_option
 def debug(
-    commands: tuple[str, ...], batch: bool, tui: bool, seed: int, as_json: bool, **options: Any
+    commands: tuple[str, ...],
+    batch: bool,
+    tui: bool,
+    check: bool,
+    seed: int,
+    as_json: bool,
+    **options: Any,
 ) -> Status:
     """Stop before a kernel's first instruction, then take commands."""
     if as_json and not batch:
@@ -48,10 +64,13 @@ def debug(
         raise InputError("debug takes --tui or --batch, not both")
     if tui:
         require_terminal()
+    selection = take_selection(options)
+    if selection and not check:
+        raise InputError(f"--{next(iter(selection))} goes with --check")
     request = make_request(**options)
     job = Job.of(replace(request, opt=0) if request.opt is None else request)
     interactive = not batch and sys.stdin is not None and sys.stdin.isatty()
-    with job.launch.debug(seed=seed) as session:
+    with job.launch.debug(seed=seed, check=check, **selection) as session:
         if tui:
             from wavedbg.ui.tui.app import show  # Textual is slow to start
 
@@ -68,6 +87,6 @@ def debug(
         if as_json:
             ending = {"stop": stop_record(session.stop), "fault": fault_record(console.fault)}
             output.emit_json({**job.record(), "commands": console.transcript, **ending})
-    if console.fault:
+    if console.fault or console.has_findings:
         return Status.FAULT
     return Status.BAD_INPUT if console.failed and not interactive else Status.FINE

@@ -100,7 +100,7 @@ class Debuggee:
         return self._session
 
     def open(self, plan: Plan, *, check: bool) -> None:
-        session = plan.job.launch.debug(seed=plan.seed, **({"check": True} if check else {}))
+        session = plan.job.launch.debug(seed=plan.seed, check=check)
         self.close()
         self._session, self.is_checked = session, check
 

@@ -1,0 +1,1 @@
+"""The checks: one file each, most of them observers of the events that a target offers."""

@@ -1,0 +1,91 @@
+"""`wavedbg check`"""
+
+import io
+import shlex
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wavedbg.api import Finding
+from wavedbg.api.checking import CheckInterrupted
+from wavedbg.errors import InputError
+from wavedbg.text import format_count
+from wavedbg.ui import output, sarif
+from wavedbg.ui.options import (
+    VALUE_FORMS,
+    check_options,
+    json_option,
+    launch_options,
+    make_request,
+    seed_option,
+    take_selection,
+)
+from wavedbg.ui.output import Status
+from wavedbg.ui.progress import progress_bar
+from wavedbg.ui.reports import Job
+
+_CHECK_ALONE = ("only", "skip", "also", "suppress", "as_json", "sarif_path")
+
+
+@click.command(epilog=VALUE_FORMS)
+@launch_options
+@check_options
+@seed_option
+@click.option("--sarif", "sarif_path", metavar="FILE", help="Write SARIF; - for standard output.")
+@json_option
+def check(seed: int, sarif_path: str | None, as_json: bool, **options: Any) -> Status:
+    """Run a kernel under every check, and report what they find."""
+    if as_json and sarif_path == "-":
+        raise InputError("standard output can have --json or --sarif, not both")
+    selection, is_quiet = take_selection(options), as_json or sarif_path == "-"
+    if sarif_path not in (None, "-"):
+        sarif.check_destination(Path(sarif_path or ""))
+    job = Job.of(make_request(**options))
+    if not is_quiet:
+        output.emit(job.banner())
+    printed, began, status = io.StringIO(), time.perf_counter(), None
+    try:
+        with progress_bar(job.launch.progress):
+            findings = job.launch.check(**selection, seed=seed, output=printed)
+    except CheckInterrupted as interruption:
+        findings, status = interruption.findings, Status.INTERRUPTED
+        output.warn(str(interruption))
+    seconds, opener = time.perf_counter() - began, _debug_command(job)
+    commands = [f"{opener} -ex 'goto {finding.moment}'" for finding in findings]
+
+    if sarif_path is not None:
+        sarif.write(findings, commands, sarif_path, is_complete=status is None)
+    if as_json:
+        records = [{**f.describe(), "command": c} for f, c in zip(findings, commands, strict=True)]
+        run = {"output": printed.getvalue(), "seconds": seconds, "interrupted": status is not None}
+        output.emit_json({**job.record(), **run, "findings": records})
+    elif not is_quiet:
+        output.emit(printed.getvalue().removesuffix("\n"))
+        for finding, command in zip(findings, commands, strict=True):
+            output.emit(f"\n{finding.report}\n  To debug: {command}")
+        output.emit("\n" * bool(findings) + f"{_tally(findings)} in {seconds:.3f} s.")
+    return status or (Status.FAULT if findings else Status.FINE)
+
+
+def _tally(findings: list[Finding]) -> str:
+    counts = Counter(str(finding.severity) for finding in findings)
+    parts = [format_count(counts[name], name) for name in ("error", "warning") if counts[name]]
+    return " and ".join(parts) or "No findings"
+
+
+def _debug_command(job: Job) -> str:
+    """The same launch under `debug`, whose moments are the same only for the same build."""
+    context = click.get_current_context()
+    words = ["wavedbg", "debug", context.params["file"]]
+    for option in context.command.params:
+        given = context.params[option.name or ""]
+        if isinstance(option, click.Option) and option.name not in _CHECK_ALONE and given:
+            for value in given if option.multiple else [given]:
+                text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+                words += [option.opts[0], text]
+    if context.params["opt"] is None and job.program.compiler is not None:
+        words += ["-O", str(job.program.opt)]
+    return shlex.join(words)
