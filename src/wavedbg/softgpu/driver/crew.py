@@ -8,17 +8,30 @@ from wavedbg.softgpu.driver.workers import POLL_SECONDS, Driver
 from wavedbg.softgpu.runtime.state import NO_LIMIT, Status
 from wavedbg.target.interruption import ctrl_c_calls
 
+_WORTH_THREADS = 20_000  # instructions, which take about as long as starting them
+
 
 class Crew:
     def __init__(self, drivers: Sequence[Driver]) -> None:
         self._drivers = drivers
         self._machine = drivers[0].residents.machine
+        self._is_shared = False
         drivers[0].run(deadline=0)  # starts the first workgroup
 
     def resume(self) -> target.Event:
         self._machine.interrupted, self._machine.group_limit = False, NO_LIMIT
-        threads = concurrent.futures.ThreadPoolExecutor(len(self._drivers), "wavedbg-worker")
-        with ctrl_c_calls(self.interrupt), threads:
+        with ctrl_c_calls(self.interrupt):
+            # Whatever else stops the first driver here stops it again on its thread.
+            if not self._is_shared and self._drivers[0].run(deadline=_WORTH_THREADS) is Status.IDLE:
+                return target.Finished()
+            self._is_shared = True
+            return self._run_on_threads()
+
+    def interrupt(self) -> None:
+        self._machine.interrupted, self._machine.group_limit = True, 0
+
+    def _run_on_threads(self) -> target.Event:
+        with concurrent.futures.ThreadPoolExecutor(len(self._drivers), "wavedbg-worker") as threads:
             try:
                 runs = [threads.submit(self._drive, driver) for driver in self._drivers]
                 while concurrent.futures.wait(runs, POLL_SECONDS).not_done:
@@ -31,9 +44,6 @@ class Crew:
             key=lambda event: (isinstance(event, target.Interrupted), event.wave),
             default=target.Finished(),
         )
-
-    def interrupt(self) -> None:
-        self._machine.interrupted, self._machine.group_limit = True, 0
 
     def _drive(self, driver: Driver) -> target.WaveEvent | None:
         try:

@@ -1,6 +1,7 @@
 """The state in which the hardware starts a wave, worked out from a dispatch's registers."""
 
 import ctypes
+import dataclasses
 import functools
 import math
 
@@ -17,9 +18,17 @@ _TTMP8 = Scalar.TTMP0 + 8
 _GROUP_INFO_ENABLE = 10  # a bit of RSRC2
 
 
-@functools.lru_cache(maxsize=64)
 def wave_templates(dispatch: Dispatch) -> NDArray[np.uint8]:
     """For each wave of a workgroup, its header and v0, with the id of the first workgroup."""
+    # A program's many dispatches of one kernel differ mostly in these two.
+    templates = _templates(dataclasses.replace(dispatch, user_sgprs=(), groups=(1, 1, 1))).copy()
+    scalars = templates[:, WaveHeader.scalars.offset :].view(np.uint32)
+    scalars[:, : len(dispatch.user_sgprs)] += np.array(dispatch.user_sgprs, np.uint32)
+    return templates
+
+
+@functools.lru_cache(maxsize=64)
+def _templates(dispatch: Dispatch) -> NDArray[np.uint8]:
     if _field(dispatch.rsrc2, 24, 7):
         raise InputError("the kernel enables traps on arithmetic exceptions, which we do not raise")
     size, count = dispatch.wave_size, dispatch.waves_per_group
@@ -35,7 +44,6 @@ def wave_templates(dispatch: Dispatch) -> NDArray[np.uint8]:
 def _header(dispatch: Dispatch, index: int) -> WaveHeader:
     header = WaveHeader(pc=dispatch.entry, index=index)
     scalars = header.scalars
-    scalars[: len(dispatch.user_sgprs)] = dispatch.user_sgprs
     lanes = min(dispatch.wave_size, math.prod(dispatch.group_size) - index * dispatch.wave_size)
     scalars[Scalar.EXEC_HI], scalars[Scalar.EXEC_LO] = divmod(2**lanes - 1, 2**32)
     scalars[MODE] = _mode(dispatch)
