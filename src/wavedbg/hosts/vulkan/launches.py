@@ -3,7 +3,6 @@
 import dataclasses
 import struct
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
 
 from wavedbg.errors import InputError
 from wavedbg.hosts.vulkan.commands import Bound
@@ -24,7 +23,7 @@ def prepare(
     kernel = pipeline.kernel(dispatch, mappings)
     descriptors = bound.descriptors()
     ranges = {place: (each.address, each.size) for place, each in descriptors.items()}
-    files = [PurePath(path).name for path in kernel.shader.sources.files]
+    files = [path.rpartition("/")[2] for path in kernel.shader.sources.files]
     labels = {
         "pipeline": pipeline.name,
         "module": pipeline.module.name,

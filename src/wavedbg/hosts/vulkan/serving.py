@@ -11,7 +11,6 @@ from wavedbg.hosts.vulkan.overseer import VulkanOverseer
 from wavedbg.isa import Arch
 from wavedbg.virtualcard import Card, Machine, driver_environment, find_radv
 
-_LAYER = "VK_LAYER_WAVEDBG_dispatches"
 _VULKAN_VERSION = "1.4.0"
 _PATIENT = Machine(lockup_timeout="-1,-1")  # a job lasts as long as the user looks at it
 
@@ -34,23 +33,23 @@ def serve(supervisor: Supervisor, environment: dict[str, str]) -> Iterator[None]
 
 def _add_layer(card: Card, environment: dict[str, str]) -> None:
     layer = {
-        "name": _LAYER,
+        "name": "VK_LAYER_WAVEDBG_dispatches",
         "type": "GLOBAL",
         "description": "ties each dispatch to its pipeline and buffers",
         "library_path": str(card.library.path),
         "api_version": _VULKAN_VERSION,
         "implementation_version": "1",
         "functions": {"vkNegotiateLoaderLayerInterfaceVersion": "wavedbg_negotiate_layer"},
+        "disable_environment": {"WAVEDBG_NO_LAYER": "1"},  # the loader insists on one
     }
-    manifest = _write_manifest(card.folder / "layers/layer.json", "layer", layer)
-    # The loader ignores the second of these variables when the first is set.
-    search = "VK_LAYER_PATH" if "VK_LAYER_PATH" in environment else "VK_ADD_LAYER_PATH"
-    for variable, value in (search, str(manifest.parent)), ("VK_INSTANCE_LAYERS", _LAYER):
-        environment[variable] = ":".join(filter(None, (environment.get(variable), value)))
+    # An implicit layer, since the loader warns the program of one that a variable names.
+    _write_manifest(card.folder / "vulkan/implicit_layer.d/wavedbg.json", "layer", layer)
+    searched = environment.get("XDG_CONFIG_DIRS") or "/etc/xdg"
+    environment["XDG_CONFIG_DIRS"] = f"{searched}:{card.folder}"
 
 
 def _write_manifest(path: Path, kind: str, description: object) -> Path:
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     version = "1.0.0" if kind == "ICD" else "1.1.0"
     path.write_text(json.dumps({"file_format_version": version, kind: description}))
     return path
