@@ -118,8 +118,8 @@ def test_commands_from_a_pipe():
     ("arguments", "reason"),
     [
         (["run", "absent.cl", *GRID], "cannot read absent.cl"),
-        (["run", "shader.comp", *GRID], "shaders are not supported"),
-        (["run", SAXPY, "--spec", "0=1"], "shaders"),
+        (["run", "shader.comp", *GRID], "cannot read shader.comp"),
+        (["run", SAXPY, "--spec", "0=1"], "not a shader"),
         (["run", SAXPY, "--device", "cuda"], "soft, virtual or a render node"),
         (["run", SAXPY, "--kernel", "axpy"], "no kernel 'axpy'; it has saxpy"),
         (["run", SAXPY, "--arch", "gfx90a"], "gfx1100 or gfx1201, not 'gfx90a'"),

@@ -117,4 +117,5 @@ def describe(kernel: program.Kernel) -> dict[str, Any]:
         "scratch": kernel.scratch_size,
         "group_size": list(required) if required else None,
         "max_group_size": kernel.max_group_size,
+        **kernel.particulars(),
     }

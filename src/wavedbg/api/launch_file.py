@@ -36,6 +36,7 @@ _KEYS: dict[str, tuple[Callable[[object], bool], str]] = {
     **dict.fromkeys(("groups", "group_size"), (_is_shape, "an integer or a list of integers")),
     **dict.fromkeys(("defines", "includes", "flags"), (_is_texts, "a list of strings")),
     "opt": (lambda value: _is_integer(value) or _is_text(value), "an integer or a string"),
+    "spec": (lambda value: isinstance(value, dict), "a table"),
     "args": (lambda value: isinstance(value, dict | list), "a table or a list"),
 }
 
@@ -92,6 +93,7 @@ def _request(table: dict[str, Any], folder: Path) -> Request:
         defines=tuple(table.get("defines", ())),
         includes=tuple(folder / include for include in table.get("includes", ())),
         flags=tuple(table.get("flags", ())),
+        spec=tuple(f"{key}={str(value).lower()}" for key, value in table.get("spec", {}).items()),
         arguments=(_arguments(table.get("args", {}), folder),),
     )
 

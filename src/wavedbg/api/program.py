@@ -1,21 +1,20 @@
 """A loaded file and its kernels."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from wavedbg import program
-from wavedbg.api import inspection
+from wavedbg.api import inspection, shaders
 from wavedbg.api.arguments import Argument
 from wavedbg.api.launch import Launch, Shape
 from wavedbg.api.targets import DEFAULT_DEVICE, open_device, parse_arch
 from wavedbg.errors import InputError
+from wavedbg.program.shader_files import is_shader
 
 DEFAULT_OPT = 2
-
-_SHADERS = (".comp", ".glsl", ".vert", ".frag", ".spv", ".spvasm")
 
 _Path = str | os.PathLike[str]
 
@@ -27,6 +26,7 @@ class Kernel:
         self.name = compiled.name
         self.arch = str(compiled.code.arch)
         self.wave_size = compiled.wave_size
+        self.instrumented = compiled.is_instrumented  # a shader's code, with markers for lines
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name}>"
@@ -59,16 +59,29 @@ class Kernel:
         """An argument is an array, a number, None, a dict for a struct, or a VALUE string."""
         given = [Argument(None, value) for value in arguments]
         given += [Argument(name, value) for name, value in named.items()]
-        compiled = self.compiled_for(group_size)
-        return Launch(compiled, [given], groups, group_size, lds, device, global_offset)
+        compiled, layers = self.compiled_for(group_size, [given])
+        return Launch(compiled, layers, groups, group_size, lds, device, global_offset)
+
+    @property
+    def caveat(self) -> str:
+        """Of a shader, whether its code is what ships, and what that means for debugging."""
+        return self.compiled.caveat
 
     def captured(self, device: str) -> Launch | None:
         return _captured_launch(self._loaded, device) if self._loaded.capture else None
 
-    def compiled_for(self, group_size: Shape | None) -> program.Kernel:
-        if group_size is None:
-            return self.compiled
-        return self._loaded.for_group_size(self.compiled, group_size)
+    def compiled_for(
+        self, group_size: Shape | None, layers: Sequence[Sequence[Argument]]
+    ) -> tuple[program.Kernel, list[list[Argument]]]:
+        """The kernel to launch, and the arguments that are not specialisation constants."""
+        loaded, compiled = self._loaded, self.compiled
+        named = {each.name: each.value for layer in layers for each in layer if each.name}
+        if constants := {name: named[name] for name in filter(loaded.is_constant, named)}:
+            loaded = loaded.specialised(shaders.constants(constants))
+            compiled = loaded.kernel(compiled.linkage_name)
+        if group_size is not None:
+            compiled = loaded.for_group_size(compiled, group_size)
+        return compiled, [[a for a in layer if a.name not in constants] for layer in layers]
 
 
 class Program:
@@ -124,14 +137,14 @@ def load(
     defines: Mapping[str, object] | Iterable[str] = (),
     includes: Iterable[_Path] = (),
     flags: Iterable[str] = (),
+    spec: Mapping[Any, object] | Iterable[str] = (),
 ) -> Program:
-    """Compile OpenCL C, HIP or assembly, or read a code object, bundle, fat binary or capture.
+    """Compile OpenCL C, HIP, assembly or a shader, or read a binary or a capture.
 
-    Source is built for gfx1100 and wave32 unless told otherwise; a binary states its own.
+    Source is built for gfx1100 and wave32 unless told otherwise; a binary states its own, and the
+    driver chooses a shader's wave size. `spec` has specialisation constants, by id or name.
     """
     file = Path(path)
-    if file.suffix.lower() in _SHADERS:
-        raise InputError(f"{file}: GLSL and SPIR-V shaders are not supported")
     if file.suffix.lower() == ".toml":
         raise InputError(f"{file} is a launch file; load the file that it names")
     if isinstance(defines, Mapping):
@@ -143,8 +156,9 @@ def load(
         defines=_words(defines),
         includes=_words(includes),
         flags=_words(flags),
+        spec=shaders.constants(spec),
     )
-    return Program(program.load(file, options))
+    return Program((shaders.load if is_shader(file) else program.load)(file, options))
 
 
 def _captured_launch(loaded: program.Program, device: str) -> Launch:

@@ -9,7 +9,7 @@ from wavedbg.api.program import DEFAULT_OPT, Kernel, Program, load
 from wavedbg.api.targets import DEFAULT_DEVICE
 from wavedbg.errors import InputError
 
-_CUMULATIVE = ("defines", "includes", "flags", "arguments")
+_CUMULATIVE = ("defines", "includes", "flags", "spec", "arguments")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Request:
     defines: tuple[str, ...] = ()
     includes: tuple[Path, ...] = ()
     flags: tuple[str, ...] = ()
+    spec: tuple[str, ...] = ()  # ID=V or NAME=V
     arguments: tuple[tuple[Argument, ...], ...] = ()  # in layers, of which the last wins
 
     def overridden_by(self, other: "Request") -> "Request":
@@ -49,6 +50,7 @@ class Request:
             defines=self.defines,
             includes=self.includes,
             flags=self.flags,
+            spec=self.spec,
         )
 
     def launch(self, kernel: Kernel) -> Launch:
@@ -59,5 +61,5 @@ class Request:
             return captured
         if self.groups is None:
             raise InputError("the number of workgroups is missing; give --groups X[,Y[,Z]]")
-        compiled = kernel.compiled_for(self.group_size)
-        return Launch(compiled, self.arguments, self.groups, self.group_size, self.lds or 0, device)
+        compiled, arguments = kernel.compiled_for(self.group_size, self.arguments)
+        return Launch(compiled, arguments, self.groups, self.group_size, self.lds or 0, device)

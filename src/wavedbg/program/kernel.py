@@ -12,6 +12,8 @@ from wavedbg.program.symbols import Symbol
 
 
 class Kernel:
+    is_instrumented = False  # only a shader may be
+
     def __init__(self, code: CodeObject, descriptor_symbol: Symbol) -> None:
         self.code = code
         self.linkage_name = descriptor_symbol.linkage_name.removesuffix(DESCRIPTOR_SUFFIX)
@@ -45,6 +47,11 @@ class Kernel:
         return names.qualified_name(self.signature)
 
     @property
+    def caveat(self) -> str:
+        """What a user should know about the code before trusting it."""
+        return ""
+
+    @property
     def declares_parameters(self) -> bool:
         """False for assembly without metadata, whose arguments are laid out as they come."""
         return self._arguments is not None
@@ -75,6 +82,10 @@ class Kernel:
         """NAME[.FIELD] with a position replaced by the parameter's name."""
         head, dot, fields = name.partition(".")
         return self.parameter(head).name + dot + fields if self.declares_parameters else name
+
+    def particulars(self) -> dict[str, object]:
+        """What else there is to say of this kind of kernel, as JSON."""
+        return {}
 
     def functions(self) -> list[Symbol]:
         """The kernel and every function that it may call, in order of address."""

@@ -1,6 +1,7 @@
 """From a path to a program, and from a name to one of its kernels."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,6 +66,13 @@ class Program:
         options = replace(self.options, defines=(*self.options.defines, "WAVEDBG_LARGE_GROUPS"))
         return load(self.path, options).kernel(kernel.linkage_name)
 
+    def is_constant(self, name: str) -> bool:
+        """Whether it is the name of a shader's specialisation constant."""
+        return False
+
+    def specialised(self, values: Sequence[tuple[str, object]]) -> "Program":
+        return load(self.path, replace(self.options, spec=values))
+
     def named(self, name: str) -> list[Kernel]:
         return (
             [kernel for kernel in self.kernels if kernel.linkage_name == name]
@@ -100,6 +108,8 @@ class Program:
 def load(path: Path, options: Options | None = None) -> Program:
     """Compile a source file, or read a code object, bundle, fat binary or capture."""
     options = options or Options()
+    if options.spec:
+        raise InputError(f"{path} is not a shader, so it has no specialisation constants")
     if toolchain.is_source(path):
         built = toolchain.build(path, options)
         return _program(path, options, [built.image], built)

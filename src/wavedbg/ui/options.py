@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import click
 
 from wavedbg.api import Argument, Request, expand
-from wavedbg.errors import InputError
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -82,14 +81,17 @@ _kernel_options = _all_of(
 _source_options = _all_of(
     click.option("-D", "defines", multiple=True, metavar="NAME[=V]", help="Define a macro."),
     click.option("-I", "includes", multiple=True, metavar="DIR", help="Search for headers here."),
-    click.option("--cflag", "flags", multiple=True, metavar="FLAG", help="Pass a flag to clang."),
+    click.option("--cflag", "flags", multiple=True, metavar="FLAG", help="A compiler's flag."),
+    click.option("--spec", multiple=True, metavar="ID=V", help="A specialisation constant."),
 )
 
 file_options = _all_of(
     _kernel_options,
     click.option("--arch", metavar="A", help="gfx1100 (the default for source) or gfx1201."),
     click.option("-O", "opt", metavar="N", help="Optimisation: 0 under debug, otherwise 2."),
-    click.option("--wave-size", type=int, metavar="32|64", help="32 by default for source."),
+    click.option(
+        "--wave-size", type=int, metavar="32|64", help="By default 32; for a shader, RADV's choice."
+    ),
     _source_options,
 )
 
@@ -105,7 +107,6 @@ _dispatch_options = _all_of(
     ),
     click.option("--lds", type=_Size(), help="Dynamic LDS for each workgroup."),
     click.option("--device", metavar="D", help="soft (default), virtual, or a render node."),
-    click.option("--spec", multiple=True, hidden=True),
 )
 
 launch_options = _all_of(file_options, _dispatch_options)
@@ -149,12 +150,9 @@ def make_request(
     file: str,
     includes: tuple[str, ...],
     arguments: tuple[str, ...] = (),
-    spec: tuple[str, ...] = (),
     **settings: Any,
 ) -> Request:
     """From the values of `file_options` or `launch_options`."""
-    if spec:
-        raise InputError("--spec is for GLSL and SPIR-V shaders, which are not supported")
     given = Request(
         file=Path(file),
         includes=tuple(map(Path, includes)),

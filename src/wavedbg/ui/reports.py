@@ -27,7 +27,7 @@ class Job:
         groups = format_count(math.prod(launch.groups), "workgroup")
         size = format_count(math.prod(launch.group_size), "work-item")
         shape = f"{kernel.name}: {groups} of {size} on {kernel.arch}, wave{kernel.wave_size}"
-        return "\n".join(filter(None, (provenance(self.program), shape)))
+        return "\n".join(filter(None, (provenance(self.program), kernel.caveat, shape)))
 
     def record(self) -> dict[str, Any]:
         return {
@@ -35,6 +35,7 @@ class Job:
             "arch": self.kernel.arch,
             "wave_size": self.kernel.wave_size,
             "compiler": self.program.compiler,
+            "instrumented": self.kernel.instrumented,
             "groups": self.launch.groups,
             "group_size": self.launch.group_size,
         }

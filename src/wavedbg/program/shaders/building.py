@@ -15,17 +15,16 @@ from wavedbg.program.abi.layout import align
 from wavedbg.program.codeobject import CodeObject
 from wavedbg.program.kernel import Kernel
 from wavedbg.program.loading import Program
+from wavedbg.program.shader_files import CONVERTERS, SOURCES, STAGES
 from wavedbg.program.shaders import glslang, specialising
 from wavedbg.program.shaders.driver import Compiler, Pipeline, Slot
 from wavedbg.program.shaders.kernel import ShaderKernel
 from wavedbg.program.shaders.objects.packaging import package
 from wavedbg.program.shaders.shader import Shader, entry_points
+from wavedbg.program.shaders.spirv.numbers import Op
 from wavedbg.program.toolchain import Build, Options, store
 
 _MOST_SETS, _MOST_PUSHED = 32, 256
-_STAGES = {".vert": "vertex", ".frag": "fragment", ".geom": "geometry", ".mesh": "mesh"}
-_STAGES |= dict.fromkeys((".tesc", ".tese"), "tessellation")
-_CONVERTERS = {".wgsl": "naga", ".spvasm": "spirv-as"}
 
 
 class ShaderProgram(Program):
@@ -59,13 +58,13 @@ class ShaderProgram(Program):
 
 def _spirv_of(path: Path, options: Options) -> Build:
     suffix = path.suffix.lower()
-    if stage := _STAGES.get(Path(path.stem).suffix if suffix == ".glsl" else suffix):
+    if stage := STAGES.get(Path(path.stem).suffix if suffix == ".glsl" else suffix):
         raise InputError(f"{path} is a {stage} shader; only compute shaders are supported")
-    if suffix in _CONVERTERS:
-        raise InputError(f"{path}: convert it with {_CONVERTERS[suffix]}, and load the .spv file")
-    if suffix == ".spv":
-        return Build(files.read(path, limits.SOURCE_FILE), "", b"")
-    return glslang.compile_source(path, options)
+    if suffix in CONVERTERS:
+        raise InputError(f"{path}: convert it with {CONVERTERS[suffix]}, and load the .spv file")
+    if suffix in SOURCES:
+        return glslang.compile_source(path, options)
+    return Build(files.read(path, limits.SOURCE_FILE), "", b"")
 
 
 def _build_all(spirv: bytes, options: Options, compiler: Compiler) -> list[Build]:
@@ -99,6 +98,7 @@ def _build(shader: Shader, options: Options, compiler: Compiler) -> Build:
         push_size=align(shader.push_constants.type.size, 4) if shader.push_constants else 0,
         wave_size=options.wave_size,
         optimise=not instrumented,
+        extensions=[each.text(0) for each in shader.module.all(Op.EXTENSION)],
     )
     dispatch, memory, linkage, driver, rows = compiler.compile(arch, pipeline)
     image = package(shader, dispatch, memory, instrumented=instrumented, linkage=linkage, rows=rows)

@@ -19,6 +19,7 @@ class Pipeline(NamedTuple):
     push_size: int
     wave_size: int | None  # by default the driver chooses
     optimise: bool
+    extensions: list[str]  # of SPIR-V, that it declares
 
 
 class Source(StrEnum):

@@ -14,6 +14,7 @@ from wavedbg.program.parameters import Parameter, ParameterKind
 from wavedbg.program.shaders.interface import Binding, Block
 from wavedbg.program.shaders.objects.record import Record
 from wavedbg.program.shaders.shader import Shader
+from wavedbg.program.shaders.spirv.types import number_of
 from wavedbg.program.symbols import Symbol
 
 _PLACE = re.compile(r"([0-9]+)\.([0-9]+)(\..*)?")
@@ -30,6 +31,7 @@ class ShaderKernel(Kernel):
         assert section is not None
         self.record = record = Record.unpack(code.elf.contents(section))
         self.shader = Shader(record.spirv, record.entry, record.constants, trusted=True)
+        self.is_instrumented = record.instrumented
         code.debug.supply_sources(self.shader.sources.files)
         code.debug.remedy = "use -O 0" if self.shader.sources.has_lines else _WITH_LINES
         self.bindings: dict[Parameter, Binding] = {}
@@ -45,6 +47,19 @@ class ShaderKernel(Kernel):
             self.push = Parameter(name, position, offset, ParameterKind.VALUE, block.type)
             end = offset + block.type.size
         self.kernarg_size = end
+
+    @property
+    def caveat(self) -> str:
+        debug = self.code.debug
+        if self.is_instrumented and debug.has_lines:
+            return (
+                "The shader is instrumented for lines and variables; -O 2 is the code that ships."
+            )
+        if self.is_instrumented:
+            return f"The shader is instrumented, but has no lines: {debug.remedy}."
+        if debug.has_lines:
+            return "This is the code that ships, with the driver's lines; -O 0 has variables too."
+        return f"This is the code that ships. For lines and variables, {debug.remedy}."
 
     @property
     def declares_parameters(self) -> bool:
@@ -70,6 +85,39 @@ class ShaderKernel(Kernel):
             raise InputError(f"argument {head} may be any of {', '.join(meanings)}")
         whole = meanings[0] + dot + fields
         return self._whole_buffers.get(whole, whole)
+
+    def particulars(self) -> dict[str, object]:
+        shader, sizes = self.shader, self.shader.interface.group_size_specialisations
+        bindings = [
+            {
+                "set": binding.set,
+                "binding": binding.binding,
+                "name": parameter.name,
+                "kind": "uniform" if binding.is_uniform else "storage",
+                "used": binding.is_used,
+                "declarations": [_declaration(block) for block in binding.blocks],
+            }
+            for parameter, binding in self.bindings.items()
+        ]
+        constants = [
+            {
+                "id": each.id,
+                "name": each.name
+                or (f"local_size_{'xyz'[sizes.index(each.id)]}" if each.id in sizes else ""),
+                "type": each.type.name,
+                "value": number_of(shader.constants.integer(each.constant), each.type),
+            }
+            for each in {
+                each.id: each
+                for each in sorted(shader.interface.specialisations, key=lambda s: (s.id, s.name))
+            }.values()
+        ]
+        return {
+            "instrumented": self.is_instrumented,
+            "bindings": bindings,
+            "push_constants": shader.push_constants and _declaration(shader.push_constants),
+            "specialisation_constants": constants,
+        }
 
     def blocks(self) -> Iterator[tuple[Parameter, Block]]:
         """Each declaration in the source, with the parameter that fills it."""
@@ -104,6 +152,19 @@ class ShaderKernel(Kernel):
     def _unique(self, name: str, position: int) -> str:
         is_free = re.fullmatch(r"\w+", name) and all(each.name != name for each in self.bindings)
         return name if is_free else str(position)
+
+
+def _declaration(block: Block) -> str:
+    """Much as GLSL has it."""
+    if not isinstance(block.type, Struct):
+        return _declarator(block.type, block.instance)
+    members = " ".join(f"{_declarator(each.type, each.name)};" for each in block.type.members)
+    return f"{block.title} {{ {members} }} {block.instance}".strip()
+
+
+def _declarator(kind: DataType, name: str) -> str:
+    base, bracket, lengths = kind.name.replace("[0]", "[]").partition("[")
+    return f"{base} {name}{bracket}{lengths}"
 
 
 def element_of(block: Block) -> DataType | None:

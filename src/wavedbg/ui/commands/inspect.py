@@ -28,7 +28,7 @@ def info(as_json: bool, **options: Any) -> Status:
         about = {"file": str(program.path), "arch": program.arch, "compiler": program.compiler}
         output.emit_json({**about, "kernels": list(records)})
         return Status.FINE
-    output.emit(provenance(program))
+    output.emit_lines([provenance(program), *dict.fromkeys(kernel.caveat for kernel in kernels)])
     output.emit(f"{program.path}: {format_count(len(kernels), 'kernel')} for {program.arch}")
     output.emit_lines(map(_kernel_text, records))
     return Status.FINE
@@ -43,10 +43,25 @@ def _kernel_text(kernel: dict[str, Any]) -> str:
         ("  registers", ", ".join(registers) or "not stated"),
         ("  LDS", f"{kernel['lds']} bytes for each workgroup"),
         ("  scratch", f"{kernel['scratch']} bytes for each work-item"),
+        *_shader_rows(kernel),
         ("  unsupported", ", ".join(kernel["unsupported"]) or "none"),
     ]
     parameters = ", ".join(map(_parameter_text, kernel["arguments"]))
     return f"\n{kernel['name']}({parameters})\n{format_table(rows)}"
+
+
+def _shader_rows(kernel: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for each in kernel.get("bindings", ()):
+        text = f"{each['kind']} {' or '.join(each['declarations'])}"
+        yield (
+            f"  binding {each['set']}.{each['binding']}",
+            text + ("" if each["used"] else ", unused"),
+        )
+    if pushed := kernel.get("push_constants"):
+        yield "  push constants", pushed
+    for each in kernel.get("specialisation_constants", ()):
+        declared = f"{each['type']} {each['name']}".rstrip()
+        yield f"  constant {each['id']}", f"{declared} = {str(each['value']).lower()}"
 
 
 def _parameter_text(parameter: dict[str, Any]) -> str:
@@ -67,6 +82,7 @@ def disasm(as_json: bool, **options: Any) -> Status:
         sys.stdout.writelines(_json_pieces(program.arch, blocks))
         return Status.FINE
     output.emit(f"// {provenance(program) or program.path}, for {program.arch}")
+    output.emit_lines({f"// {kernel.caveat}" for kernel in program.kernels if kernel.caveat})
     for block in blocks:
         output.emit_lines([f"\n{block.name}:" if block.name else ""])
         output.emit_lines(block.lines())

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from wavedbg.errors import InputError
 from wavedbg.program.flow import closure
+from wavedbg.program.shader_files import MAGIC
 from wavedbg.program.shaders.spirv.numbers import TYPES, Decoration, Op, Storage
 
-MAGIC = b"\x03\x02\x23\x07"
 COMPUTE = 5  # the execution model
 
 _HEADER_WORDS = 5

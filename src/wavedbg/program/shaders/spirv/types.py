@@ -1,7 +1,10 @@
 """SPIR-V's types as the debugger's, with GLSL's names and laid out as their storage asks."""
 
+import math
 from dataclasses import replace
 from enum import Enum, auto
+
+import numpy as np
 
 from wavedbg.program import datatypes
 from wavedbg.program.abi.layout import align
@@ -121,6 +124,16 @@ def parts_of(kind: DataType) -> list[tuple[int, DataType]]:
     if isinstance(kind, Array):
         return [(index * kind.step, kind.element) for index in range(kind.count)]
     return [(each.offset, each.type) for each in kind.members] if isinstance(kind, Struct) else []
+
+
+def number_of(bits: int, kind: Number) -> int | float | str:
+    """For JSON, which has no NaN or infinity."""
+    data = bits.to_bytes(kind.size, "little")
+    if kind.encoding is Encoding.FLOAT:
+        text = str(np.frombuffer(data, f"<f{kind.size}")[0])
+        return float(text) if math.isfinite(float(text)) else text
+    number = int.from_bytes(data, "little", signed=kind.encoding is Encoding.SIGNED)
+    return bool(number) if kind.encoding is Encoding.BOOL else number
 
 
 def _number(family: str, bits: int, encoding: Encoding) -> Number:
