@@ -7,7 +7,6 @@ from wavedbg.program.dispatch import Dispatch, Mapping
 from wavedbg.softgpu.driver.address_space import AddressSpace
 from wavedbg.softgpu.driver.code import Code
 from wavedbg.softgpu.driver.residents import Residents, allocate
-from wavedbg.softgpu.driver.workers import Driver
 from wavedbg.softgpu.execution import HOT
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
 from wavedbg.softgpu.tiers.fetch import Rules
@@ -34,6 +33,10 @@ class _InstructionCache(Code):
     def invalidate(self) -> None:
         super().drop_if_changed()
 
+    def free_dropped(self) -> None:
+        """No wave may be running."""
+        self._dropped.clear()
+
 
 def kind_of(dispatch: Dispatch) -> object:
     """Dispatches of one kind can share a core."""
@@ -51,7 +54,6 @@ class Core:
         self.code = _InstructionCache(machine, self.memory, rules)
         self.code.obeys_waves = behaviour.icache_invalidation
         self.is_stale = False  # the command processor has invalidated the instruction cache
-        self._drivers: list[Driver] = []
 
     def load(self, dispatch: Dispatch) -> Residents:
         machine = self.machine
@@ -60,15 +62,8 @@ class Core:
         if self.is_stale:
             self.is_stale = False
             self.code.invalidate()
+        self.code.free_dropped()
         return Residents(dispatch, machine)
-
-    def driver(self, number: int, residents: Residents) -> Driver:
-        """One for each host thread, numbered as they are needed."""
-        if number == len(self._drivers):
-            self._drivers.append(Driver(residents, self.memory, self.code))
-        driver = self._drivers[number]
-        driver.residents, driver.worker.group = residents, 0
-        return driver
 
     def map(self, mappings: Sequence[Mapping]) -> None:
         if mappings is not self._mappings:
@@ -77,8 +72,3 @@ class Core:
             spans = self.memory.spans
             self.machine.spans, self.machine.span_count = ctypes.addressof(spans), len(spans)
             self.code.invalidate()
-            self.forget_sites()
-
-    def forget_sites(self) -> None:
-        for driver in self._drivers:
-            driver.forget_sites()

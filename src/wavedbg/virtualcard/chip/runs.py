@@ -9,11 +9,12 @@ import concurrent.futures
 import ctypes
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
 
 from wavedbg.program.dispatch import Dispatch
+from wavedbg.softgpu.driver.workers import Driver
 from wavedbg.softgpu.execution import cores
 from wavedbg.softgpu.runtime import scheduler
 from wavedbg.softgpu.runtime.addressing import Use
@@ -29,6 +30,8 @@ from wavedbg.virtualcard.chip.sequencer import NAP_TICKS, Context, Sequencer
 from wavedbg.virtualcard.chip.waves import Wave
 
 _SHORTEST, _LONGEST = 2**11, 2**17  # of a round on one thread, in instructions
+_BETWEEN_LOOKS = 8  # longest rounds, when every core works
+_LONGEST_POLL = 4 * NAP_TICKS
 _VMID_SHIFT = 24  # in HW_ID2
 _REST = 1 / 10  # of the time for which nothing has happened
 
@@ -75,15 +78,12 @@ class Run:
                 self._machine.interrupted = False
                 self._context.job.heed_cancel()
                 self._configure()
-                polling = self._round(length)
-                if polling and not self._polls_are_checked:
-                    self._check_polls()
+                polling, length = self._round(length)
             if polling:
-                length, cost = self._shortest_round(), time.thread_time() - began
-                calm = time.monotonic() - calm_since
+                calm, cost = time.monotonic() - calm_since, time.thread_time() - began
                 self._changed.wait(min(calm * _REST, max(POLL_SECONDS, cost / _REST)))
             else:
-                length, calm_since = 2 * length, time.monotonic()
+                calm_since = time.monotonic()
 
     def reconfigure(self) -> None:
         """Once this returns, no wave runs under the registers and page tables that were."""
@@ -151,34 +151,37 @@ class Run:
                 debugging.Watch(None, False, mapping.address, mapping.data.size, (Use.ATOMIC,))
                 for mapping in translation.system
             )
-        if watches or machine.watcher_count:
-            self._watchers = (Watcher * len(watches))(*map(_watcher, watches))
-            machine.watchers, machine.watcher_count = ctypes.addressof(self._watchers), len(watches)
-            context.watches = list(zip(watches, self._watchers, strict=True))
-            self._core.forget_sites()
+        self._watchers = (Watcher * len(watches))(*map(_watcher, watches))
+        machine.watchers, machine.watcher_count = ctypes.addressof(self._watchers), len(watches)
+        context.watches = list(zip(watches, self._watchers, strict=True))
+        self._forget_sites()
 
     # Rounds
 
-    def _shortest_round(self) -> int:
-        """Long enough for every wave to poll."""
+    def _round(self, length: int) -> tuple[bool, int]:
+        """Whether the waves did nothing but poll, and the length for the next round."""
         machine = self._machine
-        groups: int = min(machine.slots_taken, machine.capacity)
-        return max(_SHORTEST, int(NAP_TICKS * groups * machine.waves_per_group))
+        residents: int = min(machine.slots_taken, machine.capacity) * machine.waves_per_group
+        shortest = max(_SHORTEST, NAP_TICKS * residents)  # in which every wave can poll
+        longest = max(_LONGEST, shortest)
+        if length > longest and not self._context.watches:  # watchers can serve only one thread
+            self._on_every_core(longest * _BETWEEN_LOOKS)
+            return False, shortest
+        length = max(min(length, longest), shortest)
+        if not self._in_turn(length):
+            return False, 2 * length
+        if not self._polls_are_checked:
+            self._check_polls(shortest)
+        return True, shortest
 
-    def _round(self, length: int) -> bool:
+    def _in_turn(self, length: int) -> bool:
         """Whether the waves did nothing but poll."""
-        shortest = self._shortest_round()
-        # Watchers note their hits in place, so they serve one thread.
-        if length > max(_LONGEST, 2 * shortest) and not self._context.watches:
-            outcomes = self._on_every_core(max(_LONGEST, shortest))
-        else:
-            length = max(min(length, _LONGEST), shortest)
-            outcomes = [self._work(sequencer, length) for sequencer in self._sequencers]
-        working = zip(self._sequencers, outcomes, strict=True)
-        self._sequencers = [sequencer for sequencer, o in working if o is not _Outcome.DONE]
+        outcomes = [self._work(sequencer, length) for sequencer in self._sequencers]
+        self._dismiss(outcomes)
         return _Outcome.POLLING in outcomes and _Outcome.BUSY not in outcomes
 
-    def _on_every_core(self, length: int) -> list[_Outcome]:
+    def _on_every_core(self, length: int) -> None:
+        """Until the dispatch ends, a thread finds its waves polling, or there is a pause."""
         while self._hired < min(cores(), self._machine.capacity):
             self._sequencers.append(self._hire())
         with concurrent.futures.ThreadPoolExecutor(len(self._sequencers), "wavedbg-shader") as pool:
@@ -188,18 +191,17 @@ class Run:
                     self._context.job.heed_cancel()
             finally:
                 self._interrupt()
-        return [run.result() for run in runs]
+        self._dismiss([run.result() for run in runs])
 
     def _work_on(self, sequencer: Sequencer, length: int) -> _Outcome:
         outcome = _Outcome.BUSY
         try:
             while outcome is _Outcome.BUSY and not self._machine.interrupted:
-                outcome = self._work(sequencer, length * 8)
+                outcome = self._work(sequencer, length)
         finally:
             if outcome is not _Outcome.DONE:
                 self._interrupt()
-        # One that finds the waves polling speaks for those that it cuts short.
-        return _Outcome.POLLING if outcome is _Outcome.BUSY else outcome
+        return outcome
 
     def _work(self, sequencer: Sequencer, length: int) -> _Outcome:
         driver, worker = sequencer.driver, sequencer.driver.worker
@@ -212,21 +214,28 @@ class Run:
                 sequencer.serve(status)
             if self._machine.interrupted:
                 return _Outcome.BUSY
-        polling = not worker.stirred and worker.naps * 4 * NAP_TICKS > length
+        polling = not worker.stirred and worker.naps * _LONGEST_POLL > length
         return _Outcome.POLLING if polling else _Outcome.BUSY
 
     def _hire(self) -> Sequencer:
         self._hired += 1
-        return Sequencer(self._core.driver(self._hired - 1, self._residents), self._context)
+        return Sequencer(Driver(self._residents, self._core.memory, self._core.code), self._context)
 
-    def _check_polls(self) -> None:
+    def _dismiss(self, outcomes: Sequence[_Outcome]) -> None:
+        working = zip(self._sequencers, outcomes, strict=True)
+        self._sequencers = [each for each, outcome in working if outcome is not _Outcome.DONE]
+
+    def _forget_sites(self) -> None:
+        for sequencer in self._sequencers:
+            sequencer.driver.forget_sites()
+
+    def _check_polls(self, length: int) -> None:
         """See what the waves poll, and whether a card's caches would let them."""
-        self._core.forget_sites()
-        sequencers = self._sequencers
-        self._polls_are_checked = self._round(_SHORTEST)
-        if self._polls_are_checked:
+        self._forget_sites()
+        if self._in_turn(length):
+            self._polls_are_checked = True
             translation = self._context.mmu.translation(self._context.job.vmid)
-            for sequencer in sequencers:
+            for sequencer in self._sequencers:
                 self._cache.check_polls(translation, sequencer.driver.worker.sites)
 
 

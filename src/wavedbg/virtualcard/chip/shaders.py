@@ -14,7 +14,7 @@ from wavedbg.virtualcard.chip.registers import Bank, RegisterFile
 from wavedbg.virtualcard.chip.runs import Run
 from wavedbg.virtualcard.chip.sequencer import Context
 
-_MOST_CORES = 32  # that a VMID keeps
+_MOST_CORES = 128  # that a VMID keeps
 
 
 class _Tenant:
