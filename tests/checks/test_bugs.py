@@ -78,14 +78,14 @@ CASES = [
     Bug(
         "masked_row.cl",
         "nan",
-        r"NaN in out\[4\]: .*began at .*:12.*\(-inf\) - \(-inf\)",
+        r"NaN in out\[4\] began at .*:12.*\(-inf\) - \(-inf\)",
         4,
         ("random:f32:16", masks, "empty:f32:16", 4),
     ),
     Bug(
         "half_sum.cl",
         "nan",
-        r"infinity in out\[0\]: .*began at .*:13, iteration 511.*65408 \+ 128",
+        r"infinity in out\[0\] began at .*:13, iteration 511.*65408 \+ 128",
         1,
         (lambda: np.full(600, 128, np.float16), "empty:f32:1", 600),
     ),

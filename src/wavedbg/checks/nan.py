@@ -98,11 +98,12 @@ class Nan(Check):
             # An overflow is the cause of the NaN that it leads to.
             first = origin.infinity or step
             births = [_plain(line) for line in origin.findings if " began at " in line]
-            message = "\n".join([f"{noun} in {name}: {births[0]}", *births[1:]])
+            summary = births[0].replace(f"the {noun}", f"the {noun} in {name}", 1)
+            message = "\n".join([summary, *births[1:]])
             severity, notes = Severity.ERROR, [first] * (first is not step)
             scene.go_to_origin(step.number)
         else:
-            message = f"{noun} in {name}: {_plain(origin.findings[-1])}"
+            message = f"{name} is {origin.text}; {_plain(origin.findings[-1])}"
             severity, notes = Severity.WARNING, []
             if not scene.visit_store(address, number.size):
                 return None

@@ -66,7 +66,7 @@ class Control(ABC):
         """Run until a breakpoint, a watchpoint, a finding, a fault, Ctrl-C or the end."""
 
         def motion() -> Stop:
-            shown = self.stop.finding
+            shown = self._stop.finding if self._stop else None
             self._runner.resume(self._marks.next(shown, backward=reverse) if self._marks else None)
 
         return self._perform(motion, reverse)
