@@ -81,3 +81,26 @@ print(hex(rig.run(registers).registers.vgprs[0, 0]), one + tiny > one)
 def test_the_hosts_float_state_neither_leaks_in_nor_is_lost():
     output = subprocess.check_output([sys.executable, "-c", UNDER_UPWARD_ROUNDING], text=True)
     assert output.split() == ["0x3f800000", "True"]
+
+
+# Leaves only single free pages, 4 GiB apart, where the next mappings will go.
+_AMONG_HOLES = """
+import ctypes
+from wavedbg.api.words import run_words
+
+run_words([0xBFB00000], "gfx1201", 32, None)
+libc = ctypes.CDLL(None)
+libc.mmap.restype = ctypes.c_void_p
+reserve = lambda size: libc.mmap(None, ctypes.c_size_t(size), 0, 0x4022, -1, ctypes.c_long(0))
+start = reserve(200 << 32)
+while reserve(4096) > start:
+    pass
+for index in range(1, 200):
+    libc.munmap(ctypes.c_void_p(start + (index << 32)), ctypes.c_size_t(4096))
+print(run_words([0x7E004AF2, 0xBFB00000], "gfx1201", 32, None)["vgpr"][0][0])  # v_exp_f32 v0, 1.0
+"""
+
+
+def test_code_is_linked_wherever_there_is_room():
+    done = subprocess.run([sys.executable, "-c", _AMONG_HOLES], capture_output=True, text=True)
+    assert (done.stderr, done.stdout) == ("", f"{0x4000_0000}\n")

@@ -120,7 +120,9 @@ def _undefined_symbols(code: bytes) -> set[str]:
 
 @functools.cache
 def _linker() -> Any:
-    return llvm.create_lljit_compiler(compiler.target_machine(*processor()))
+    # JITLink keeps an object in one piece. The older linker maps each section wherever there is
+    # room, and aborts if code lands over 2 GiB from its constants, as it may around a huge mapping.
+    return llvm.create_lljit_compiler(compiler.target_machine(*processor()), use_jit_link=True)
 
 
 def _object_key(symbol: str) -> str:
