@@ -2,13 +2,9 @@
 
 import click
 
-<<<<<<< Updated upstream
+from wavedbg.ui.commands.cards import doctor, selftest
 from wavedbg.ui.commands.check import check
-=======
-from wavedbg.ui.commands.cards import doctor, selftest
->>>>>>> Stashed changes
 from wavedbg.ui.commands.dap import dap
-from wavedbg.ui.commands.cards import doctor, selftest
 from wavedbg.ui.commands.debug import debug
 from wavedbg.ui.commands.diff import diff
 from wavedbg.ui.commands.exec import exec_
@@ -18,11 +14,20 @@ from wavedbg.ui.commands.words import decode_isa, run_isa
 
 
 @click.group(
-<<<<<<< Updated upstream
-    commands=[debug, run, check, exec_, dap, diff, info, disasm, decode_isa, run_isa, doctor, selftest],
-=======
-    commands=[debug, run, exec_, dap, diff, info, disasm, decode_isa, run_isa, doctor, selftest],
->>>>>>> Stashed changes
+    commands=[
+        debug,
+        run,
+        check,
+        exec_,
+        dap,
+        diff,
+        info,
+        disasm,
+        decode_isa,
+        run_isa,
+        doctor,
+        selftest,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="wavedbg", message="%(package)s %(version)s")
