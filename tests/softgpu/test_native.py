@@ -104,3 +104,30 @@ print(run_words([0x7E004AF2, 0xBFB00000], "gfx1201", 32, None)["vgpr"][0][0])  #
 def test_code_is_linked_wherever_there_is_room():
     done = subprocess.run([sys.executable, "-c", _AMONG_HOLES], capture_output=True, text=True)
     assert (done.stderr, done.stdout) == ("", f"{0x4000_0000}\n")
+
+
+# Leaves no free page near another, and then links v_mbcnt_lo_u32_b32 and v_exp_f32.
+FRAGMENTED = """
+import ctypes, mmap
+from wavedbg.isa import Arch
+from wavedbg.softgpu.bare import run_words
+
+libc = ctypes.CDLL(None)
+libc.mmap.restype = ctypes.c_void_p
+libc.mmap.argtypes = ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long
+libc.munmap.argtypes = ctypes.c_void_p, ctypes.c_size_t
+reserve = lambda size: libc.mmap(None, size, 0, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1, 0)
+run_words([0xBFB00000], Arch.GFX1100, 32)
+start = reserve(2**38)
+while reserve(mmap.PAGESIZE) > start:
+    pass
+for hole in range(start, start + 2**38, 2**32):
+    libc.munmap(hole, mmap.PAGESIZE)
+outcome = run_words([0xD71F0001, 0x000100C1, 0x7E044B01, 0xBFB00000], Arch.GFX1100, 32)
+print(outcome.registers.vgprs[1, 5])
+"""
+
+
+def test_code_links_however_far_apart_the_free_pages_are():
+    done = subprocess.run([sys.executable, "-c", FRAGMENTED], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("5\n", "")
