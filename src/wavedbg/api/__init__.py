@@ -17,6 +17,7 @@ from wavedbg.debugger.origin.results import Origin, OriginOperand, OriginStep
 from wavedbg.debugger.plots.plot import Plot
 from wavedbg.debugger.stack import StackFrame
 from wavedbg.debugger.stops import Change, Fault, Position, Stop
+from wavedbg.debugger.tensors.methods import Tensor
 from wavedbg.debugger.watchpoints import Watchpoint
 
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "Session",
     "StackFrame",
     "Stop",
+    "Tensor",
     "Watchpoint",
     "diff",
     "disassemble",

@@ -15,12 +15,13 @@ from wavedbg.debugger.plots.methods import Plotting
 from wavedbg.debugger.results import result
 from wavedbg.debugger.scope import Scope
 from wavedbg.debugger.stops import Reason, Stop
+from wavedbg.debugger.tensors.methods import Tensors
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes
 from wavedbg.target import Space, unflatten
 
 
-class Debugger(Origins, Plotting):
+class Debugger(Origins, Plotting, Tensors):
     def finish(self, *, reverse: bool = False) -> Stop:
         """Run until the selected frame has returned, or back to where it was called."""
         frame = self.frame

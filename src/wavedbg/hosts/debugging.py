@@ -64,7 +64,10 @@ class Debugging:
         yield from self._tell_of_end()
 
     def close(self) -> None:
-        self._supervisor.faulted |= self.session.stop.reason is Reason.FAULT
+        stop = self.session.stop
+        self._supervisor.faulted |= stop.reason is Reason.FAULT
+        if self._turn and stop.finding:
+            self._supervisor.findings.add(self._turn.record, [stop.finding])
         self.session.close()
 
     def unplaced(self) -> Iterator[str]:
@@ -74,13 +77,16 @@ class Debugging:
                 yield f"Breakpoint {each.number} ({each.location}) was in no kernel."
 
     def _start(self, turn: Turn) -> Session:
-        return turn.launch.debug()
+        settings = self._supervisor.settings
+        return turn.launch.debug(check=settings.check, **settings.selection)
 
     def _end_dispatch(self) -> Iterator[str]:
         if (turn := self._turn) is None:
             return
         yield from self._run_to_end()
         stop = self.session.stop
+        if self._supervisor.settings.check and not self._supervisor.ended.is_set():
+            self._supervisor.findings.add(turn.record, self.session.findings)
         watchpoints = succession.retire(self.session, _BETWEEN)
         if watchpoints:
             yield f"Deleted {format_ranges('watchpoint', watchpoints)}, with {turn.record}."
@@ -88,9 +94,9 @@ class Debugging:
         if stop.reason is Reason.FINISHED:
             self._supervisor.settle(turn)
         elif stop.fault:
-            self._supervisor.faulted = True
-            cause = f"{turn.record} faulted at {stop.fault.position.site}"
-            self._supervisor.settle(turn, "faulted", cause)
+            self._supervisor.settle_fault(turn, stop.fault.position.site)
+        elif stop.finding and stop.finding.fatal:
+            self._supervisor.settle_fault(turn, stop.finding.at.site, "hung")
         else:
             self._supervisor.settle(turn, "abandoned", "wavedbg is ending")
 
@@ -101,8 +107,11 @@ class Debugging:
         session.enable_breakpoints(*(each.number for each in armed), enabled=False)
         try:
             while not (session.finished or self._supervisor.ended.is_set()):
+                if (finding := session.stop.finding) and finding.fatal:
+                    return
                 stop = session.resume()
                 yield stop.printed
+                yield stop.finding.report if stop.finding else ""
                 if stop.reason is Reason.FAULT:
                     yield "" if str(seen) == str(stop.fault) else stop.report
                     return

@@ -3,15 +3,18 @@
 import fnmatch
 import queue
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wavedbg.api import Fault, Launch
+from wavedbg.api import Fault, Finding, Launch
+from wavedbg.api.checking import CheckInterrupted
 from wavedbg.api.launch import prepared_of
 from wavedbg.debugger.dispatches import Record
+from wavedbg.debugger.image import Site
 from wavedbg.errors import Error, InputError
+from wavedbg.hosts.findings import Findings
 from wavedbg.hosts.settings import Settings
 
 _NUDGE_SECONDS = 0.05
@@ -40,6 +43,7 @@ class Supervisor:
         self.folder = folder  # for hosts' sockets; no other user can enter it
         self.records: list[Record] = []
         self.faulted = self.refused = self.interrupted = False
+        self.findings = Findings(settings)
         self.ended = threading.Event()
         self.report = report
         self._inbox: queue.SimpleQueue[Turn | None] = queue.SimpleQueue()
@@ -121,12 +125,18 @@ class Supervisor:
 
     def settle(self, turn: Turn, state: str = "finished", loss: str | None = None) -> None:
         """Let the program go on: with the results, or else with a device that is lost."""
+        if turn.outcome.done():  # Ctrl-C came just after
+            return
         turn.record.state, self._turn = state, None
         self._waiting.discard(turn)
         if loss is None:
             turn.outcome.set_result(None)
         else:
             turn.outcome.set_exception(DeviceLost(loss))
+
+    def settle_fault(self, turn: Turn, site: Site, state: str = "faulted") -> None:
+        self.faulted = True
+        self.settle(turn, state, f"{turn.record} {state} in {site}")
 
     def abandon(self) -> None:
         """Take no more dispatches, and fail those that wait."""
@@ -160,11 +170,14 @@ class Supervisor:
 
     def _carry_out(self, turn: Turn) -> None:
         try:
-            turn.launch.run()
+            if self.settings.check and turn.is_picked:
+                self._check(turn)
+            else:
+                turn.launch.run()
+                self.settle(turn)
         except Fault as fault:
-            self.faulted = True
             self.report(f"[In {turn.record}]\n{fault}")
-            self.settle(turn, "faulted", f"{turn.record} faulted at {fault.position.site}")
+            self.settle_fault(turn, fault.position.site)
         except InputError as error:
             self.refuse(f"{turn.record}: {error}")
             self.settle(turn, "refused", str(error))
@@ -173,5 +186,19 @@ class Supervisor:
                 self.interrupted = True
                 self.report(f"[In {turn.record}]\n{str(where) or 'Interrupted.'}")
             self.settle(turn, "interrupted", f"{turn.record} was interrupted")
+
+    def _check(self, turn: Turn) -> None:
+        try:
+            findings = turn.launch.check(**self.settings.selection)
+        except CheckInterrupted as interruption:
+            self._tell(turn, interruption.findings)
+            raise
+        self._tell(turn, findings)
+        if fatal := next((each for each in findings if each.fatal), None):
+            self.settle_fault(turn, fatal.at.site, "faulted" if fatal.fault else "hung")
         else:
             self.settle(turn)
+
+    def _tell(self, turn: Turn, findings: Sequence[Finding]) -> None:
+        for text in self.findings.reports(turn.record, self.findings.add(turn.record, findings)):
+            self.report(text)

@@ -39,7 +39,7 @@ class Graph:
         end = entry + len(code)
         base: int | None = None
         computed: int | None = None
-        for address, instruction in _instructions(code, entry, arch):
+        for address, instruction in instructions(code, entry, arch):
             name, following = instruction.name, address + instruction.size
             target = isa.branch_target(instruction, address)
             # Calls and far branches add a constant to the program counter.
@@ -93,13 +93,13 @@ class Flow:
     def __init__(self, file: Elf, symbols: SymbolTable, arch: isa.Arch) -> None:
         self._file = file
         self._symbols = symbols
-        self._arch = arch
+        self.arch = arch
         self._graphs: dict[Symbol, Graph] = {}
 
     def graph(self, function: Symbol) -> Graph:
         if function not in self._graphs:
             code = self._file.read(function.address, function.size)
-            self._graphs[function] = Graph(code, function.address, self._arch)
+            self._graphs[function] = Graph(code, function.address, self.arch)
         return self._graphs[function]
 
     def reachable(self, entry: int) -> list[Symbol]:
@@ -125,7 +125,7 @@ class Flow:
         return {relocation.symbol.value + relocation.addend for relocation in relocations}
 
 
-def _instructions(
+def instructions(
     code: memoryview, start: int, arch: isa.Arch
 ) -> Iterator[tuple[int, isa.Instruction]]:
     offset = 0

@@ -16,6 +16,7 @@ from wavedbg.debugger.commands import (
     running,
     scripts,
     settings,
+    tensors,
     waves,
 )
 from wavedbg.debugger.commands.command import Command, Takes
@@ -70,6 +71,7 @@ GROUPS: dict[str, tuple[Command, ...]] = {
     "Values": (*data.COMMANDS, *memory.COMMANDS, *paging.COMMANDS, *plotting.COMMANDS),
     "Origins": origin.COMMANDS,
     "Code": code.COMMANDS,
+    "Triton": tensors.COMMANDS,
     "Dispatches": dispatches.COMMANDS,
     "The session": (*_HELP, *settings.COMMANDS, *scripts.COMMANDS),
 }

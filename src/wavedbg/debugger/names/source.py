@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from wavedbg.debugger.expressions import operators, typenames
 from wavedbg.debugger.expressions.syntax import TypeName
@@ -21,6 +23,9 @@ from wavedbg.program.datatypes import DataType, Pointer, Struct
 from wavedbg.program.debuginfo.variables import Role, Variable
 from wavedbg.program.toolchain.lds import dynamic_lds
 from wavedbg.target import Space
+
+if TYPE_CHECKING:
+    from wavedbg.debugger.tensors.names import TensorNames
 
 _VOID_POINTER = datatypes.pointer_to(datatypes.VOID)
 _CONSTANTS: dict[str, tuple[DataType, int | float]] = {
@@ -51,6 +56,8 @@ class SourceNames:
 
     def variable(self, name: str) -> Term | None:
         resources = Resources(self._launch)
+        if self._tensors and (tensor := self._tensors.variable(name)):
+            return tensor
         searches = (
             *(self._local, self._member_of_this, resources.variable, self._own_argument),
             *(self._global, self._dynamic, self.argument, resources.fallback),
@@ -70,6 +77,8 @@ class SourceNames:
 
     def parameters(self) -> list[tuple[str, Term]]:
         """The frame's; in the kernel's own, its arguments even where DWARF lists none."""
+        if self._tensors and self._tensors.is_in_helper:
+            return []
         if self._scope.in_kernel:
             declared = {v.name: v for v in self._scope.variables if v.role is Role.PARAMETER}
             return [
@@ -83,6 +92,8 @@ class SourceNames:
 
     def locals(self) -> list[tuple[str, Term]]:
         """Innermost first, hidden ones included."""
+        if self._tensors:
+            return self._tensors.locals()
         own = (v for v in self._scope.variables if v.role in (Role.LOCAL, Role.STATIC))
         found = [(variable.name, self._term(variable)) for variable in own]
         first_line = self._scope.blocks[0].line if self._scope.blocks else 1
@@ -106,13 +117,22 @@ class SourceNames:
         declared = (*self._scope.variables, *self._debug.declarations.globals.variables)
         given = [each.name for each in self._launch.parameters]
         given += [name for name, _ in Resources(self._launch).declared()]
+        given += self._tensors.names() if self._tensors else []
         return [each.name for each in declared] + given
 
     def has_variables(self) -> bool:
         return any(True for _ in self._scope.variables)
 
     def has_debug_information(self) -> bool:
-        return bool(self._debug.declarations.functions)
+        return bool(self._tensors or self._debug.declarations.functions)
+
+    @cached_property
+    def _tensors(self) -> "TensorNames | None":
+        if not self._image.code.triton_ir:
+            return None
+        from wavedbg.debugger.tensors.names import TensorNames
+
+        return TensorNames(self._scope)
 
     def _all_statics(self, name: str | None = None) -> Iterator[Variable]:
         for namespace in self._debug.declarations.statics.values():

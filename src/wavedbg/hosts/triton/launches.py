@@ -17,7 +17,7 @@ from wavedbg.program import Extent, Mapping, Parameter, ParameterKind, View, dat
 from wavedbg.program.abi import layout
 from wavedbg.program.datatypes import DataType, Number
 from wavedbg.program.kernel import kernels_of
-from wavedbg.program.triton_ir import element_type
+from wavedbg.program.triton.ir import element_type
 
 Bytes = NDArray[np.uint8]
 

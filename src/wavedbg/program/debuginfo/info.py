@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
@@ -16,6 +17,9 @@ from wavedbg.program.debuginfo.variables import Declarations
 from wavedbg.program.flow import Flow
 from wavedbg.program.symbols import Symbol, SymbolTable
 from wavedbg.program.toolchain import is_shipped_header
+
+if TYPE_CHECKING:
+    from wavedbg.program.triton.dataflow import Dataflow
 
 
 class DebugInfo:
@@ -111,7 +115,7 @@ class DebugInfo:
             raise InputError(f"the kernel has no line information; {self.remedy}")
         found = self._resolver(entry).line(path, line)
         if self._is_python and found.location.line != line:
-            from wavedbg.program.debuginfo.python_scopes import refuse_other_function
+            from wavedbg.program.triton.lines import refuse_other_function
 
             refuse_other_function(self.source_lines(path), line, found.location.line)
         return found
@@ -149,6 +153,18 @@ class DebugInfo:
 
         return remembered(self._file, "declarations", read) or Declarations()
 
+    @cached_property
+    def dataflow(self) -> "Dataflow":
+        """Of a Triton kernel, which is alone in its code object."""
+        from wavedbg.program.triton.dataflow import Dataflow
+
+        names = self._symbols.kernel_names
+        kernels = (each for each in self._symbols.functions if each.linkage_name in names)
+        if (kernel := next(kernels, None)) is None:
+            raise InputError("the code has no kernel")
+        graph = self._flow.graph(kernel)
+        return Dataflow(graph, self._file.read(kernel.address, kernel.size), self._flow.arch)
+
     def in_prologue(self, address: int) -> bool:
         """Whether the function at an address has yet to set up its frame."""
         function = self._symbols.function_at(address)
@@ -164,9 +180,10 @@ class DebugInfo:
 
         index = remembered(self._file, "index", read) or Index([], [])
         if self._is_python:
-            from wavedbg.program.debuginfo.python_scopes import name_scopes
+            from wavedbg.program.triton.lines import choose_statements, name_scopes
 
             name_scopes(index, self.source_lines)
+            choose_statements(index, self.dataflow)
         return index
 
     @cached_property

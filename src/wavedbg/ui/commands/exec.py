@@ -12,6 +12,7 @@ from wavedbg.errors import InputError
 from wavedbg.ui import output
 from wavedbg.ui.commands.debug import Scripted
 from wavedbg.ui.console import Console
+from wavedbg.ui.options import check_options, take_selection
 from wavedbg.ui.output import Status
 
 if TYPE_CHECKING:
@@ -21,7 +22,11 @@ if TYPE_CHECKING:
 
 @click.command("exec", cls=Scripted, context_settings={"allow_interspersed_args": False})
 @click.option("--arch", default="gfx1100", metavar="A", help="gfx1100 (default) or gfx1201.")
-@click.option("--device", default="soft", metavar="D", help="soft, the software GPU.")
+@click.option(
+    "--device", default="soft", metavar="D", help="soft (default), virtual, or a render node."
+)
+@click.option("--check", is_flag=True, help="Run under the checks.")
+@check_options
 @click.option("--debug", is_flag=True, help="Stop at the first dispatch, and take commands.")
 @click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
 @click.option("-x", "scripts", multiple=True, metavar="FILE", help="Run a file of commands.")
@@ -45,7 +50,9 @@ def exec_(
     from wavedbg.hosts.settings import Settings
 
     debug = debug or bool(commands)
-    settings = Settings(debug=debug, opt=(0 if debug else 2) if opt is None else opt, **options)
+    opt = (0 if debug else 2) if opt is None else opt
+    selection = take_selection(options)
+    settings = Settings(debug=debug, opt=opt, selection=selection, **options)
     with _terminal(debug and not batch) as terminal:
         if debug and not (batch or commands or terminal):
             raise InputError("--debug needs a terminal to prompt on; without one, give -ex or -x")
@@ -86,11 +93,13 @@ def _status(running: "Running", went_well: bool) -> int:
     supervisor, child = running.supervisor, running.child
     if wish := supervisor.unmet_wish():
         output.complain(wish)
+    if supervisor.findings:
+        output.complain(supervisor.findings.tally())
     if child.status and not child.was_killed:
         return child.status
     if supervisor.interrupted:
         return Status.INTERRUPTED
-    if supervisor.faulted:
+    if supervisor.faulted or supervisor.findings:
         return Status.FAULT
     return Status.FINE if went_well and not (wish or supervisor.refused) else Status.BAD_INPUT
 

@@ -6,19 +6,14 @@ import struct
 import threading
 from dataclasses import asdict
 
-import triton
-
-from . import wire
+from . import require_known_triton, wire
 from .calls import Binary, Call
-
-_SERIES = "3.9."
 
 
 def connect() -> None:
     if wire.FOLDER not in os.environ:
         return
-    if not triton.__version__.startswith(_SERIES):
-        raise ImportError(f"wavedbg needs Triton {_SERIES}x, and this is {triton.__version__}")
+    require_known_triton()
     from .driver import Driver
     from .installing import install
 

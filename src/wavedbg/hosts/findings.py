@@ -1,0 +1,42 @@
+"""What the checks find in a program, whose kernels may each be launched hundreds of times."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from wavedbg.api import Finding
+from wavedbg.debugger.dispatches import Record
+from wavedbg.hosts.settings import Settings
+from wavedbg.text import format_count
+
+
+class Findings:
+    """A finding is told once for each kernel and place."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._build = f"--arch {settings.arch} -O {settings.opt}"
+        self._build += " --first-config" * settings.first_config
+        self._places: dict[object, Finding] = {}
+        self._checked = self._flawed = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._places)
+
+    def add(self, record: Record, findings: Iterable[Finding]) -> list[Finding]:
+        """Those of a dispatch that are new."""
+        keyed = {(record.kernel, each.kind, each.at.place, each.fatal): each for each in findings}
+        self._checked += 1
+        self._flawed += bool(keyed)
+        new = {place: each for place, each in keyed.items() if place not in self._places}
+        self._places |= new
+        return list(new.values())
+
+    def reports(self, record: Record, findings: Iterable[Finding]) -> Iterator[str]:
+        for finding in findings:
+            options = f"{self._build} --dispatch {record.number} -ex 'goto {finding.moment}'"
+            yield f"[In {record}]\n{finding.report}\n  To debug: wavedbg exec {options} -- ..."
+
+    def tally(self) -> str:
+        counts = Counter(str(finding.severity) for finding in self._places.values())
+        found = " and ".join(format_count(counts[name], name) for name in sorted(counts))
+        dispatches = "dispatch" if self._checked == 1 else "dispatches"
+        return f"{found}, in {self._flawed} of the {self._checked} {dispatches} checked."

@@ -1,0 +1,1 @@
+"""What can be found out about a Triton kernel, whose DWARF has lines and little else."""
