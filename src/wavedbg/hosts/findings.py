@@ -15,7 +15,7 @@ class Findings:
     def __init__(self, settings: Settings) -> None:
         self._build = f"--arch {settings.arch} -O {settings.opt}"
         self._build += " --first-config" * settings.first_config
-        self._places: dict[object, Finding] = {}
+        self._places: dict[tuple[str, str, str, bool], Finding] = {}
         self._checked = self._flawed = 0
 
     def __bool__(self) -> bool:
