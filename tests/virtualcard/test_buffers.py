@@ -116,8 +116,9 @@ def test_page_tables_are_the_kernels(arch):
             for shift in (39, 30, 21, 12):
                 place = (entry & 0xFFFF_FFFF_FFC0) - bottom + 8 * (address >> shift & 511)
                 entry = int.from_bytes(vram.read(place, 8), "little")
-                if entry & leaf or shift == 12:
-                    return shift, entry & 0xFFFF_FFFF_F000, entry & ~0xFFFF_FFFF_F000
+                if entry & leaf:
+                    break
+            return shift, entry & 0xFFFF_FFFF_F000, entry & ~0xFFFF_FFFF_F000
 
         readable, page = vm["AMDGPU_PTE_VALID | AMDGPU_PTE_READABLE"], leaf * is_new
         shift, first, flags = walk(BASE)
