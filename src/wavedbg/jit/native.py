@@ -120,12 +120,8 @@ def _undefined_symbols(code: bytes) -> set[str]:
 
 @functools.cache
 def _linker() -> Any:
-<<<<<<< Updated upstream
     # JITLink keeps an object in one piece. The older linker maps each section wherever there is
     # room, and aborts if code lands over 2 GiB from its constants, as it may around a huge mapping.
-=======
-    # The older linker maps code and constants separately, and aborts if they land 2 GiB apart.
->>>>>>> Stashed changes
     return llvm.create_lljit_compiler(compiler.target_machine(*processor()), use_jit_link=True)
 
 
