@@ -13,7 +13,7 @@ def test_conditions_hit_counts_and_refusals(client):
     ]
     conditional, counted, *refused = client.start(breakpoints=wishes)
     assert conditional["verified"]
-    assert [each["verified"] for each in refused] == [False] * 3
+    assert [each["line"] for each in refused if not each["verified"]] == [6, 6, 99]
     causes = ["'j'", "hit count", "no code at or after line 99"]
     assert all(cause in each["message"] for cause, each in zip(causes, refused, strict=True))
 

@@ -80,8 +80,11 @@ def test_helix(command, tmp_path):
     try:
         type_until([], "float scaled")
         type_until(["Space", "G", "b", "Escape"], "◯")
-        type_until([":debug-start launch saxpy.toml", "Enter"], "▶")
-        type_until(["Space", "G", "n"], "▶   7")
+        type_until([":debug-start launch saxpy.toml", "Enter"], "stopped because of breakpoint")
+        # This version forgets to select the thread of the first stop, whatever the adapter.
+        type_until(["Space", "G", "s", "t"], "wave 0, workgroup (0,0,0), lane 0")
+        type_until(["Enter"], "▶")
+        type_until(["Space", "G", "n"], "1 sel  7:1")
         screen = type_until(["v"], "All lanes")
         assert "scaled = 0 ... 62, step 2" in screen
     finally:

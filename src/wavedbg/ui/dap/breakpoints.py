@@ -3,7 +3,7 @@
 import itertools
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wavedbg.api import Session
 from wavedbg.errors import InputError
@@ -32,13 +32,14 @@ class _Wish(NamedTuple):
     condition: str
     hit_condition: str
     message: str
-    access: str | None  # of a data breakpoint
+    access: str | None = None  # of a data breakpoint
+    line: int | None = None  # of one in source, as the editor counts
 
     @classmethod
-    def of(cls, given: Fields, where: str, access: str | None = None) -> "_Wish":
+    def of(cls, given: Fields, where: str, **others: Any) -> "_Wish":
         texts = (given.get(key, "") for key in ("condition", "hitCondition", "logMessage"))
         condition, hit_condition, message = texts
-        return cls(where, condition.strip(), hit_condition.strip(), message, access)
+        return cls(where, condition.strip(), hit_condition.strip(), message, **others)
 
 
 @dataclass(eq=False)
@@ -49,7 +50,8 @@ class _Entry:
     outcome: Json = field(default_factory=dict)
 
     def record(self) -> Json:
-        return {"id": self.id, "verified": self.number is not None, **self.outcome}
+        asked = {} if self.wish.line is None else {"line": self.wish.line}
+        return {"id": self.id, "verified": self.number is not None, **asked, **self.outcome}
 
 
 class Breakpoints:
@@ -83,8 +85,7 @@ class Breakpoints:
 
     def drop_ended(self) -> None:
         """A watch ends with its variable, and the console can delete anything."""
-        session = self._debuggee.session
-        alive = {None, *(each.number for each in (*session.breakpoints, *session.watchpoints))}
+        alive = {None, *_numbers_in(self._debuggee.session)}
         for entries in self._lists.values():
             for entry in [entry for entry in entries if entry.number not in alive]:
                 entries.remove(entry)
@@ -92,10 +93,10 @@ class Breakpoints:
 
     def _set_in_source(self, arguments: Fields) -> Json:
         file = self._editor.path_in(arguments.object("source").need("path", str))
-        wishes = [
-            _Wish.of(given, f"{file}:{self._editor.line_in(given.need('line', int))}")
-            for given in arguments.objects("breakpoints")
-        ]
+        wishes = []
+        for given in arguments.objects("breakpoints"):
+            line = given.need("line", int)
+            wishes.append(_Wish.of(given, f"{file}:{self._editor.line_in(line)}", line=line))
         return self._replace("breakpoint", wishes, file)
 
     def _set_on_functions(self, arguments: Fields) -> Json:
@@ -111,7 +112,7 @@ class Breakpoints:
 
     def _set_on_data(self, arguments: Fields) -> Json:
         wishes = [
-            _Wish.of(given, given.need("dataId", str), given.get("accessType", "write"))
+            _Wish.of(given, given.need("dataId", str), access=given.get("accessType", "write"))
             for given in arguments.objects("breakpoints")
         ]
         return self._replace(_DATA, wishes)
@@ -127,8 +128,7 @@ class Breakpoints:
                 self._plant(entry)
         if self._debuggee.exists:
             session = self._debuggee.session
-            alive = {each.number for each in (*session.breakpoints, *session.watchpoints)}
-            session.delete_breakpoints(*alive & {entry.number or 0 for entry in stale})
+            session.delete_breakpoints(*_numbers_in(session) & {entry.number for entry in stale})
         self._lists[kind, file] = entries
         return {"breakpoints": [entry.record() for entry in entries]}
 
@@ -164,6 +164,10 @@ class Breakpoints:
         with self._debuggee.looking_at(place):
             on = ACCESSES[wish.access]
             return session.add_watchpoint(expression, wish.condition or None, on=on).number, {}
+
+
+def _numbers_in(session: Session) -> set[int]:
+    return {each.number for each in (*session.breakpoints, *session.watchpoints)}
 
 
 def _hits_to_ignore(hit_condition: str) -> int:
