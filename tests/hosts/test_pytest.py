@@ -126,3 +126,49 @@ def test_a_report_that_cannot_be_written_is_refused_before_the_tests(run_pytest)
     outcomes, text = run_pytest("def test_plain(): ...", "--wavedbg-cov=kernels.cl/report")
     assert not outcomes
     assert "ERROR: cannot write" in text
+
+
+CHECKED = """
+PROGRAM = wavedbg.load("kernels.cl", opt=0)
+
+def test_correct():
+    assert (run(PROGRAM, "fill") == 32).all()
+
+def test_race():
+    try:
+        run(PROGRAM, "racy")
+    except Exception:
+        pass
+
+@pytest.mark.wavedbg(check=False)
+def test_unchecked():
+    run(PROGRAM, "racy")
+
+@pytest.mark.wavedbg(suppress=["race:kernels.cl:13"])
+def test_suppressed():
+    run(PROGRAM, "racy")
+
+def test_expected_fault():
+    with pytest.raises(wavedbg.Fault):
+        run(PROGRAM, "fill", size=100)
+
+def test_expected_finding():
+    assert PROGRAM["racy"].launch("zeros:i32:1", groups=2, group_size=64).check()
+
+def test_the_kernel_runs_once_on_the_real_arrays(capsys):
+    out = np.zeros(1, np.int32)
+    wavedbg.load("once.cl").kernel().launch(out, groups=1, group_size=1).run()
+    assert (out[0], capsys.readouterr().out) == (1, "once")
+"""
+
+
+def test_findings_fail_a_test_only_when_asked(run_pytest, tmp_path):
+    write(tmp_path, "once.cl", 'kernel void once(global int *n) { ++*n; printf("once"); }')
+    assert list(run_pytest(PREAMBLE + CHECKED)[0].values()) == ["PASSED"] * 7
+
+    options = ["-p", "xdist", "-n2", "--wavedbg-check", "--wavedbg-cov=kernels.info"]
+    outcomes, text = run_pytest(PREAMBLE + CHECKED, *options)
+    assert outcomes.pop("test_race") == "FAILED"
+    assert list(outcomes.values()) == ["PASSED"] * 6, text
+    assert re.search(r"kernels\.cl:13: error: .*\[race\]", text)
+    assert "DA:13,4\n" in (tmp_path / "kernels.info").read_text()

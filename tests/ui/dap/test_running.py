@@ -16,6 +16,14 @@ kernel void wait(volatile global int *flag)
     }
 }
 """
+RACY = """\
+kernel void racy(global float *out)
+{
+    out[0] = get_global_id(0);
+    if (get_global_id(0) == 127)
+        out[1] = out[1] / out[1];
+}
+"""
 
 
 def test_steps_forward_and_back_in_any_wave(client):
@@ -49,10 +57,9 @@ def test_a_running_kernel_prints_takes_breakpoints_and_pauses(client, tmp_path):
     client.wait_for("progressEnd")
     client.break_in(program)
 
-    for command in ("continue", "next"):
-        client.response(client.send(command, {"threadId": 1}))
-        client.pause(threadId=1)
-        assert client.stopped()["reason"] == "pause"
+    client.send("continue", {"threadId": 1})
+    client.pause(threadId=1)
+    assert client.stopped()["reason"] == "pause"
     typed = client.send("evaluate", {"expression": "continue", "context": "repl"})
     client.wait_for("continued")
     client.pause(threadId=1)
@@ -71,6 +78,10 @@ def test_a_hundred_thousand_waves(client, runaway):
     assert 71 in [thread["id"] for thread in threads]
     assert len(threads) <= 32
     assert "more running" in threads[-1]["name"]
+    client.next(threadId=71)  # over a loop that never ends
+    assert client.threads()["threads"] == threads
+    client.pause(threadId=71)
+    assert client.stopped()["reason"] == "pause"
     client.value("flag[0] = 1", "repl")
     client.value("wave 99999", "repl")
     assert client.stopped()["threadId"] == 100_000
@@ -104,3 +115,24 @@ def test_a_restart_compiles_again_and_keeps_the_breakpoints(client, tmp_path):
 
     client.restart(arguments={"program": str(program), "args": SAXPY_ARGUMENTS, "noDebug": True})
     assert client.stopped() == {"exitCode": 0}
+
+
+@pytest.mark.parametrize("way", ["filter", "attribute"])
+def test_findings_are_exceptions(client, tmp_path, way):
+    program, arguments = write(tmp_path, "racy.cl", RACY), ["--groups=2", "--group-size=64"]
+    arguments += ["--arg=zeros:f32:2", "--only=race,nan"]
+    client.launch(program=str(program), args=arguments, check=way == "attribute")
+    (offered,) = client.capabilities["exceptionBreakpointFilters"]
+    client.setExceptionBreakpoints(filters=[offered["filter"]] * (way == "filter"))
+    client.break_in(program, {"line": 3, "condition": "$wave == 0"})
+    client.configurationDone()
+    assert client.stopped()["reason"] == "breakpoint"
+    assert client.go()["reason"] == "exception"
+    details = client.exceptionInfo(threadId=client.thread)
+    assert (details["exceptionId"], client.frame["line"]) == ("race", 3)
+    assert "racy.cl:3: error" in client.printed("stderr")
+    client.setExceptionBreakpoints(filters=[])
+    if way == "attribute":
+        assert client.go()["reason"] == "exception"
+        assert client.frame["line"] == 5
+    assert client.go() == {"exitCode": 1}

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _FIXTURE = "wavedbg_target"
 _CHOICES: dict[str, tuple[Any, ...]] = {"arch": ("gfx1100", "gfx1201"), "wave_size": (32, 64)}
-_SETTINGS = (*_CHOICES,)
+_SETTINGS = (*_CHOICES, "check", "only", "skip", "also", "suppress", "seed")
 
 
 class Target(NamedTuple):
@@ -38,15 +38,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             choices=choices,
             help=f"give {_FIXTURE} only this {name.replace('_', ' ')}; may be repeated",
         )
+    add("--wavedbg-check", action="store_true", help="fail a test if a check finds something")
     add("--wavedbg-cov", metavar="FILE", help="write the kernels' line coverage there, as LCOV")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        f"wavedbg({', '.join(_SETTINGS)}): the targets that a test runs on",
+        f"wavedbg({', '.join(_SETTINGS)}): the targets that a test runs on, and its checks",
     )
-    if config.getoption("wavedbg_cov") is not None:
+    if config.getoption("wavedbg_check") or config.getoption("wavedbg_cov") is not None:
         from wavedbg.hosts.pytest.launches import Launches
 
         config.pluginmanager.register(Launches(config, settings_of))

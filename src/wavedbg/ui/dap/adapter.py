@@ -96,7 +96,8 @@ class Adapter:
 
     def tick(self) -> None:
         """Now and then while busy, show what the kernel has printed, and how far it has come."""
-        if self._running.is_continuing:
+        # The checks first run the kernel to its end, and begin again if they are interrupted.
+        if self._running.is_continuing and not self._debuggee.is_checked:
             with self._running.held():
                 pass
         self._console.offer_pause()

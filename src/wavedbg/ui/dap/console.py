@@ -14,6 +14,7 @@ from wavedbg.ui.dap.wire import Fields, Handlers, Json
 from wavedbg.ui.dap.worker import Worker
 
 _ESCAPE = "`"  # makes a command of `n` even where that is a variable
+_LONG = 2.0  # seconds; at the stop that follows, an editor takes the cursor from its console
 
 
 class Console:
@@ -28,13 +29,14 @@ class Console:
         self._editor, self._debuggee, self._worker = editor, debuggee, worker
         self._running, self._variables = running, variables
         self._is_commanding = self._seems_running = False
+        self._thread = 0  # that had the focus when the command began
         self.handlers: Handlers = {"evaluate": self._evaluate, "completions": self._completions}
 
     def offer_pause(self) -> None:
         """An editor lets the user pause a long command only if it takes the kernel for running."""
-        if self._is_commanding and not self._seems_running:
+        if self._is_commanding and self._worker.age > _LONG and not self._seems_running:
             self._seems_running = True
-            self._editor.tell("continued", threadId=thread_of(0), allThreadsContinued=True)
+            self._editor.tell("continued", threadId=self._thread, allThreadsContinued=True)
 
     def _evaluate(self, arguments: Fields) -> Json:
         text, place = arguments.need("expression", str).strip(), self._debuggee.place_of(arguments)
@@ -58,6 +60,7 @@ class Console:
         doubt = "" if is_plain else f"\nAs an expression: {as_expression}"
         before = session.stop, session.wave, session.lane
         self._is_commanding, self._seems_running = True, False
+        self._thread = thread_of(session.wave or 0)
         sequel = partial(self._finish, self._editor.request, doubt, before)
         self._worker.start(partial(Session.execute, command=command), sequel)
 

@@ -13,7 +13,7 @@ import click
 from wavedbg.api import Session
 from wavedbg.errors import InputError
 from wavedbg.ui.dap.wire import Fields
-from wavedbg.ui.options import launch_options, make_request
+from wavedbg.ui.options import check_options, launch_options, make_request, take_selection
 from wavedbg.ui.reports import Job
 
 _T = TypeVar("_T")
@@ -48,8 +48,9 @@ class Handles(Generic[_T]):
 
 @click.command(add_help_option=False)
 @launch_options
+@check_options
 def _launch_parser(**_: object) -> None:
-    """FILE and LAUNCH, as on the command line."""
+    """FILE, LAUNCH and the choice of checks, as on the command line."""
 
 
 class Plan:
@@ -68,11 +69,13 @@ class Plan:
             raise InputError("'program', 'args' and 'cwd' cannot hold a NUL character")
         try:
             os.chdir(home / folder)
-            request = make_request(**_launch_parser.make_context("launch", words).params)
+            options = _launch_parser.make_context("launch", words).params
         except OSError as error:
             raise InputError(f"cannot work in {home / folder}: {error.strerror}") from None
         except click.UsageError as error:
             raise InputError(f"in 'args': {error.format_message()}") from None
+        self.selection = take_selection(options)
+        request = make_request(**options)
         self.job = Job.of(replace(request, opt=0) if request.opt is None else request)
 
     def is_checked(self, wants_findings: bool) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from functools import partial
 
-from wavedbg.api import Fault, Session, Stop
+from wavedbg.api import Fault, Finding, Session, Stop
 from wavedbg.errors import InputError
 from wavedbg.text import printable
 from wavedbg.ui.dap.breakpoints import Breakpoints
@@ -165,10 +165,10 @@ class Running:
         }
 
 
-def _problem(stop: Stop) -> Fault | None:
-    return stop.fault if stop.reason == "fault" else None
+def _problem(stop: Stop) -> Fault | Finding | None:
+    return stop.fault if stop.reason == "fault" else stop.finding
 
 
 def _has_news(stop: Stop) -> bool:
     """Whether its report says more than the place, which the editor shows anyway."""
-    return bool(stop.note or stop.remarks or stop.changes or stop.passed or stop.fault)
+    return bool(stop.note or stop.remarks or stop.changes or stop.passed or _problem(stop))

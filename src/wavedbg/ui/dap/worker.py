@@ -29,10 +29,15 @@ class Worker:
         self._task = future, session, sequel
         future.add_done_callback(lambda _: self._post(self.collect))
 
+    @property
+    def age(self) -> float:
+        """Of the task, in seconds."""
+        return time.monotonic() - self._started
+
     def wait(self, age: float) -> None:
         """Until the task ends, or has run for so many seconds."""
         if self._task:
-            futures.wait(self._task[:1], max(0, self._started + age - time.monotonic()))
+            futures.wait(self._task[:1], max(0, age - self.age))
             self.collect()
 
     def halt(self) -> None:
