@@ -103,7 +103,7 @@ class Debuggee:
         return self._session
 
     def open(self, plan: Plan, *, check: bool) -> None:
-        session = plan.job.launch.debug(seed=plan.seed, check=check)
+        session = plan.job.launch.debug(seed=plan.seed, check=check, **plan.selection)
         self.close()
         self._session, self.is_checked = session, check
 
