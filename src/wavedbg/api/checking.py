@@ -51,4 +51,12 @@ def stop_at_findings(
 ) -> None:
     from wavedbg.checks.survey import Survey
 
-    session._heed(Survey(launch, execution, selection).findings)
+    survey = Survey(launch, execution, selection)
+
+    def all_findings() -> list[Finding]:
+        findings = survey.findings()
+        if survey.was_interrupted:  # those of half a run must not be kept as those of the whole
+            raise KeyboardInterrupt
+        return findings
+
+    session._heed(all_findings)

@@ -67,7 +67,11 @@ class Control(ABC):
 
         def motion() -> Stop:
             shown = self._stop.finding if self._stop else None
-            self._runner.resume(self._marks.next(shown, backward=reverse) if self._marks else None)
+            try:
+                finding = self._marks.next(shown, backward=reverse) if self._marks else None
+            except KeyboardInterrupt:
+                return Stop(Reason.INTERRUPT, self.position)
+            self._runner.resume(finding)
 
         return self._perform(motion, reverse)
 

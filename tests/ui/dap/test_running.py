@@ -136,3 +136,13 @@ def test_findings_are_exceptions(client, tmp_path, way):
         assert client.go()["reason"] == "exception"
         assert client.frame["line"] == 5
     assert client.go() == {"exitCode": 1}
+
+
+def test_a_pause_during_the_checks_loses_no_finding(client, tmp_path):
+    late = RACY.replace("    out[0] =", "    for (int k = 0; k < 20000; k++) {} out[0] =")
+    arguments = ["--groups=2", "--group-size=64", "--arg=zeros:f32:2", "--only=nan"]
+    client.start(write(tmp_path, "late.cl", late), arguments, check=True)
+    client.pause(threadId=1)
+    if client.stopped()["reason"] == "pause":
+        client.go()
+    assert client.exceptionInfo(threadId=client.thread)["exceptionId"] == "nan"

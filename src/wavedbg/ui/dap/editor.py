@@ -25,6 +25,8 @@ class Later(Exception):
 def explain(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "there is not enough memory"
+    if isinstance(error, KeyboardInterrupt):
+        return "interrupted"
     return str(error) if isinstance(error, Error) else f"internal error: {error!r}"
 
 
