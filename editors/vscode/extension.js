@@ -1,3 +1,4 @@
+const execFile = require("node:util").promisify(require("node:child_process").execFile);
 const vscode = require("vscode");
 
 // F5 without a launch.json takes the launch file beside the open kernel.
@@ -11,10 +12,15 @@ function resolveDebugConfiguration(folder, given) {
   return { cwd: folder?.uri.fsPath, ...given, ...defaults };
 }
 
-function createDebugAdapterDescriptor(session) {
+async function createDebugAdapterDescriptor(session) {
   const folder = session.workspaceFolder;
   const path = vscode.workspace.getConfiguration("wavedbg", folder).get("path");
-  return new vscode.DebugAdapterExecutable(path, ["dap"], { cwd: folder?.uri.fsPath });
+  const options = { cwd: folder?.uri.fsPath };
+  // The editor itself says nothing if the command is missing.
+  await execFile(path, ["--version"], options).catch(() => {
+    throw new Error(`Cannot run '${path}'. Give the wavedbg command in the setting wavedbg.path.`);
+  });
+  return new vscode.DebugAdapterExecutable(path, ["dap"], options);
 }
 
 async function selectLane() {
