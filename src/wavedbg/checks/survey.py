@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from wavedbg import target
 from wavedbg.checks.barrier import Barrier
+from wavedbg.checks.buffer_range import BufferRange
 from wavedbg.checks.check import Check, ObservingCheck
 from wavedbg.checks.hang import Hang
 from wavedbg.checks.log import Sighting
 from wavedbg.checks.missing_wait import MissingWait
 from wavedbg.checks.nan import Nan
+from wavedbg.checks.out_of_bounds import OutOfBounds
 from wavedbg.checks.race import Race
 from wavedbg.checks.scene import Scene
 from wavedbg.checks.selection import Selection
@@ -21,7 +23,16 @@ from wavedbg.program import PreparedLaunch
 from wavedbg.target import Event, Execution
 
 # The first two look at where the run ended, before the others go back to explain themselves.
-_CHECKS: tuple[type[Check], ...] = (Hang, Nan, Race, Taint, Barrier, MissingWait)
+_CHECKS: tuple[type[Check], ...] = (
+    Hang,
+    Nan,
+    OutOfBounds,
+    BufferRange,
+    Race,
+    Taint,
+    Barrier,
+    MissingWait,
+)
 
 _KIND_OF_FAULT = {"read-only": "out-of-bounds"}
 

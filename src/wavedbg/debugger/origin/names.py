@@ -69,7 +69,7 @@ class Names:
             return places.name_of(self._image, cell.space, address, count, scope)
 
         name, last = name_at(start, size), name_at(start + size - 1)
-        if name and name == name_at(start) != last:
+        if name and last and name == name_at(start) != last:
             return f"{name} to {last}"
         return (
             f"part of {name}"
