@@ -462,7 +462,7 @@ def test_sq_cmd_halts_and_resumes_one_wave_or_all(arch):
 def test_sq_cmd_traps_running_waves(arch):
     with Trapping(arch).install() as bench:
         job = bench.start(bench.kernel(COUNTING, 3))
-        eventually(lambda: bench.out.words[0])
+        eventually(lambda: bench.out.words[:3].all())
         bench.sq_cmd("TRAP")
         bench.await_traps(3)
         bench.out.words[-1] = 1
@@ -528,3 +528,41 @@ def test_gfxoff_may_lose_the_debug_registers(keeps):
         bench.chip.power_down()
         bench.run(bench.kernel("s_trap 1\ns_endpgm"))
         assert len(bench.log) == keeps
+
+
+def test_a_handler_that_sleeps_once_for_each_trap_is_not_taken_to_be_polling():
+    """If it were, the kernel's loads would count as polls of cached memory."""
+    text = """
+        s_movk_i32 s4, 2000
+    again:
+        s_load_b32 s5, s[0:1], 0
+        s_trap 1
+        s_sub_u32 s4, s4, 1
+        s_cbranch_scc0 again
+        s_endpgm
+    """
+    with Trapping(GFX11).install("s_sleep 1") as bench:
+        bench.run(bench.kernel(text))
+        assert bench.mailbox.words[0] == 2001
+
+
+def test_one_wave_that_computes_among_many_that_poll_is_not_taken_for_one():
+    text = """
+        s_cmp_eq_u32 s2, 0
+        s_cbranch_scc1 spin
+        s_trap 1
+        s_endpgm
+    spin:
+        s_load_b32 s5, s[0:1], 0
+        s_cmp_eq_u32 s5, 0
+        s_cbranch_scc1 spin
+        s_endpgm
+    """
+    with Trapping(GFX11).install() as bench:
+        bench.shut_gate()
+        job = bench.start(bench.kernel(text, 3000))
+        bench.await_traps(2999)
+        time.sleep(0.2)
+        bench.out.words[0] = 1
+        bench.shut_gate(False)
+        job.result(PATIENCE)

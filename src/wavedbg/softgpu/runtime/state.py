@@ -268,8 +268,8 @@ class Worker(Structure):
         ("hit_count", c_uint64),
         ("first_hit_clock", c_uint64),
         ("until_sample", c_uint32),
-        ("naps", c_uint32),  # sleeps of waves that only poll, in a trap handler
-        ("stirred", c_uint32),  # whether there was any other sleep
+        ("polled", c_uint32),  # on a card, the ticks in which trap handlers only waited
+        ("stirred", c_uint32),  # and whether a wave did more, such as leave one
         ("request", c_uint32),  # that faulted
         ("detail", c_uint64),  # the lanes of a fault, the text of a refusal or the id of a trap
         ("sites", Site * SITES),

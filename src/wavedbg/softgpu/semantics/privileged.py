@@ -7,10 +7,10 @@ which the scheduler hands any wave that asks for attention.
 from typing import NamedTuple
 
 from wavedbg.isa import Arch, Scalar
-from wavedbg.jit import U32, U64, Bool, N
-from wavedbg.softgpu.runtime.state import ATTENTION, SCC, Status
+from wavedbg.jit import U32, U64, Bool, N, View
+from wavedbg.softgpu.runtime.state import ATTENTION, SCC, Group, Status
 from wavedbg.softgpu.runtime.traps import NO_VGPRS, PRIV, TRAP_BITS, TRAP_EN, Kept
-from wavedbg.softgpu.semantics import control, hardware_registers, messages
+from wavedbg.softgpu.semantics import hardware_registers, messages
 from wavedbg.softgpu.semantics.hardware_registers import Selection
 from wavedbg.softgpu.vocabulary.meaning import Flow, UnsupportedError, on_card
 from wavedbg.softgpu.vocabulary.wave import Wave
@@ -53,6 +53,8 @@ def return_from_trap(wave: Wave, target: U64) -> None:
     held = _has(wave, Kept.ENABLES, bits.enables.step) | _has(wave, bits.halt_in, bits.halt)
     wave.set_scalar(ATTENTION, U32(held) | wave.scalar(U32, Kept.PENDING))
     wave.set_scalar(Kept.STATUS, wave.scalar(U32, Kept.STATUS) & ~PRIV)
+    wave.set_scalar(Kept.NAP_PERIOD, U32(0))
+    wave.worker.stirred = True
     wave.jump(target)
     wave.status = Status.BLOCKED  # which ends its turn, and keeps its workgroup on this core
 
@@ -61,20 +63,25 @@ def return_from_trap(wave: Wave, target: U64) -> None:
 def end(wave: Wave, *, simm16: U32) -> None:
     outside = wave.scalar(U32, Kept.STATUS) & (TRAP_EN | PRIV) == TRAP_EN
     wave.stop_if(outside & _has(wave, Kept.ENABLES, TRAP_BITS[wave.arch].enables.end), Status.END)
+    wave.worker.stirred = True
     wave.status = Status.ENDED
 
 
 @on_card("s_sleep", flow=Flow.BRANCH)
 def sleep(wave: Wave, *, simm16: U32) -> None:
-    """A handler that sleeps at even intervals is only polling, so its host thread may rest."""
-    now = U32(wave.clock)
+    """A handler that sleeps at even intervals is only polling, so its host thread may rest.
+
+    Until then it keeps the core for its workgroup, since it may well be waiting for a sibling.
+    """
+    now, in_handler = U32(wave.clock), _has(wave, Kept.STATUS, PRIV)
     period = now - wave.scalar(U32, Kept.LAST_NAP)
-    polls = _has(wave, Kept.STATUS, PRIV) & (period == wave.scalar(U32, Kept.NAP_PERIOD))
-    wave.worker.naps += U32(polls)
+    polls = in_handler & (period == wave.scalar(U32, Kept.NAP_PERIOD))
+    wave.worker.polled += (period + 1).where(polls, 0)  # the end of a turn takes a tick
     wave.worker.stirred |= U32(~polls)
+    View(Group, wave.header.group).yielded |= U32(polls | ~in_handler)
     wave.set_scalar(Kept.LAST_NAP, now)
     wave.set_scalar(Kept.NAP_PERIOD, period)
-    control.sleep(wave, simm16=simm16)
+    wave.status = Status.BLOCKED
 
 
 # Messages

@@ -10,7 +10,6 @@ from wavedbg.program.dispatch import Mapping
 from wavedbg.softgpu.runtime.addressing import Request, Use
 from wavedbg.softgpu.runtime.state import Site, Spaces
 from wavedbg.virtualcard.chip.behaviour import Behaviour
-from wavedbg.virtualcard.chip.jobs import JobError
 from wavedbg.virtualcard.chip.mmu import Translation
 
 _Bytes = NDArray[np.uint8]
@@ -35,17 +34,13 @@ class DataCache:
             memory, clean, copy = self._lines.pop()
             np.copyto(memory, copy, where=copy != clean)
 
-    def check_polls(self, translation: Translation, sites: Iterable[Site]) -> None:
-        """Given the sites of waves that wait for the host, fail if they would wait for ever."""
-        for site in sites:
-            if site.room and site.space == Spaces.GLOBAL:
-                address = translation.fold(site.start)
-                uncached = self._heeds_type and translation.holding(address) in translation.uncached
-                if Request.unpack(site.request).use is Use.READ and not uncached:
-                    raise JobError(
-                        f"the trap handler polls cached memory, which starts at {address:#x},"
-                        " so it would never see what the host writes"
-                    )
+    def cached_reads(self, translation: Translation, sites: Iterable[Site]) -> set[int]:
+        """Where the cached memory starts that some sites have read."""
+        uncached = translation.uncached if self._heeds_type else ()
+        used = (site for site in sites if site.room and site.space == Spaces.GLOBAL)
+        read = (site for site in used if Request.unpack(site.request).use is Use.READ)
+        starts = {translation.fold(site.start) for site in read}
+        return {start for start in starts if translation.holding(start) not in uncached}
 
     def _fill(self, mapping: Mapping) -> Mapping:
         clean = mapping.data.copy()

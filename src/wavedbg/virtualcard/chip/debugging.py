@@ -103,6 +103,10 @@ class Command(NamedTuple):
     slot: int | None
     bank: Bank
 
+    @property
+    def is_for_all(self) -> bool:
+        return self.slot is None and self.bank == Bank(self.bank.vmid)
+
     def reaches(self, location: int) -> bool:
         """Whether it is for the wave with this HW_ID1."""
         wanted = self.slot, self.bank.instance, self.bank.array, self.bank.engine

@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.softgpu.driver.workers import Driver
@@ -24,21 +24,23 @@ from wavedbg.virtualcard.chip.caches import DataCache
 from wavedbg.virtualcard.chip.cores import Core
 from wavedbg.virtualcard.chip.debugging import Command, Order, Start
 from wavedbg.virtualcard.chip.design import Design
-from wavedbg.virtualcard.chip.jobs import POLL_SECONDS
+from wavedbg.virtualcard.chip.jobs import POLL_SECONDS, JobError
 from wavedbg.virtualcard.chip.registers import RegisterFile
 from wavedbg.virtualcard.chip.sequencer import NAP_TICKS, Context, Sequencer
 from wavedbg.virtualcard.chip.waves import Wave
 
 _SHORTEST, _LONGEST = 2**11, 2**17  # of a round on one thread, in instructions
 _BETWEEN_LOOKS = 8  # longest rounds, when every core works
-_LONGEST_POLL = 4 * NAP_TICKS
+_LONGEST_POLL = 512  # a round may begin and end inside one
+_MOSTLY = 0.9
 _VMID_SHIFT = 24  # in HW_ID2
 _REST = 1 / 10  # of the time for which nothing has happened
 
 
-class _Outcome(Enum):
+class _Outcome(IntEnum):
     DONE = auto()
     POLLING = auto()
+    ANSWERING = auto()  # a few waves serve the host, and the others poll
     BUSY = auto()
 
 
@@ -95,10 +97,13 @@ class Run:
         with self._paused():
             if not self._sequencers:
                 return
-            scheduler.fill_places(machine)
+            if command.order is not Order.TRAP:  # or we would go on starting the others
+                scheduler.fill_places(machine)
             for resident in list(self._residents):
                 wave = Wave(resident, self._design.arch)
-                if not command.reaches(wave.location(self._design, machine)):
+                if not (
+                    command.is_for_all or command.reaches(wave.location(self._design, machine))
+                ):
                     continue
                 if command.order is Order.SETHALT and behaviour.halting:
                     wave.set_halt(bool(command.data & 1))
@@ -168,20 +173,18 @@ class Run:
             self._on_every_core(longest * _BETWEEN_LOOKS)
             return False, shortest
         length = max(min(length, longest), shortest)
-        if not self._in_turn(length):
-            return False, 2 * length
-        if not self._polls_are_checked:
+        outcome = self._in_turn(length)
+        if outcome is _Outcome.POLLING and not self._polls_are_checked:
             self._check_polls(shortest)
-        return True, shortest
+        return outcome is _Outcome.POLLING, 2 * length if outcome is _Outcome.BUSY else shortest
 
-    def _in_turn(self, length: int) -> bool:
-        """Whether the waves did nothing but poll."""
+    def _in_turn(self, length: int) -> _Outcome:
         outcomes = [self._work(sequencer, length) for sequencer in self._sequencers]
         self._dismiss(outcomes)
-        return _Outcome.POLLING in outcomes and _Outcome.BUSY not in outcomes
+        return max(outcomes, default=_Outcome.DONE)
 
     def _on_every_core(self, length: int) -> None:
-        """Until the dispatch ends, a thread finds its waves polling, or there is a pause."""
+        """Until the dispatch ends, a thread finds its waves waiting, or there is a pause."""
         while self._hired < min(cores(), self._machine.capacity):
             self._sequencers.append(self._hire())
         with concurrent.futures.ThreadPoolExecutor(len(self._sequencers), "wavedbg-shader") as pool:
@@ -205,7 +208,7 @@ class Run:
 
     def _work(self, sequencer: Sequencer, length: int) -> _Outcome:
         driver, worker = sequencer.driver, sequencer.driver.worker
-        deadline, worker.naps, worker.stirred = worker.clock + length, 0, False
+        deadline, worker.polled, worker.stirred = worker.clock + length, 0, False
         while worker.clock < deadline:
             status = driver.run(deadline=deadline)
             if status is Status.IDLE:
@@ -214,8 +217,9 @@ class Run:
                 sequencer.serve(status)
             if self._machine.interrupted:
                 return _Outcome.BUSY
-        polling = not worker.stirred and worker.naps * _LONGEST_POLL > length
-        return _Outcome.POLLING if polling else _Outcome.BUSY
+        if not worker.stirred and worker.polled > length - _LONGEST_POLL:
+            return _Outcome.POLLING
+        return _Outcome.ANSWERING if worker.polled > length * _MOSTLY else _Outcome.BUSY
 
     def _hire(self) -> Sequencer:
         self._hired += 1
@@ -230,13 +234,20 @@ class Run:
             sequencer.driver.forget_sites()
 
     def _check_polls(self, length: int) -> None:
-        """See what the waves poll, and whether a card's caches would let them."""
-        self._forget_sites()
-        if self._in_turn(length):
-            self._polls_are_checked = True
-            translation = self._context.mmu.translation(self._context.job.vmid)
-            for sequencer in self._sequencers:
-                self._cache.check_polls(translation, sequencer.driver.worker.sites)
+        """Look at what the waves read, and twice, since one may have done so on its way to wait."""
+        translation, seen = self._context.mmu.translation(self._context.job.vmid), []
+        for _ in range(2):
+            self._forget_sites()
+            if self._in_turn(length) is not _Outcome.POLLING:
+                return
+            sites = (site for each in self._sequencers for site in each.driver.worker.sites)
+            seen.append(self._cache.cached_reads(translation, sites))
+        self._polls_are_checked = True
+        if polled := seen[0] & seen[1]:
+            raise JobError(
+                f"the trap handler polls cached memory, which starts at {min(polled):#x},"
+                " so it would never see what the host writes"
+            )
 
 
 def _watcher(watch: debugging.Watch) -> Watcher:

@@ -89,7 +89,7 @@ class Sequencer:
     def _pass_turn(self, wave: Wave) -> None:
         group, worker = wave.resident.group, self.driver.worker
         group.cursor, group.yielded = group.cursor + 1, True
-        worker.naps, worker.clock = worker.naps + 1, worker.clock + NAP_TICKS
+        worker.polled, worker.clock = worker.polled + NAP_TICKS, worker.clock + NAP_TICKS
 
     def _set_up_ttmps(self, wave: Wave) -> None:
         if self._dispatch.arch is Arch.GFX1100:
@@ -121,7 +121,7 @@ class Sequencer:
             raise self._failure(wave, f"{coming.name} uses a VGPR, and the wave has given them up")
         status = self._step(wave)
         self._causes(wave, status)
-        if status is Status.YIELDED:
+        if status is Status.BLOCKED:
             self._pass_turn(wave)
 
     def _next_is(self, wave: Wave, *stems: str) -> bool:
