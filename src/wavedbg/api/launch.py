@@ -64,6 +64,11 @@ class Launch:
         return self._checked.dispatch.groups
 
     @property
+    def wave_size(self) -> int:
+        """A driver may choose it for a shader by the size of the group."""
+        return self._checked.dispatch.wave_size
+
+    @property
     def group_size(self) -> tuple[int, int, int]:
         return self._checked.dispatch.group_size
 

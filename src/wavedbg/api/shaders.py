@@ -1,5 +1,6 @@
 """Handing the `program` room the driver that compiles a shader."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ def load(path: Path, options: program.Options) -> program.Program:
     from wavedbg.program.shaders.building import ShaderProgram
     from wavedbg.radv.compiler import Radv
 
-    return ShaderProgram(path, options, Radv())
+    return ShaderProgram(path, options, Radv(os.environ))
 
 
 def constants(given: Mapping[Any, object] | Iterable[str]) -> tuple[tuple[str, object], ...]:

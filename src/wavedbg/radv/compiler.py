@@ -1,7 +1,7 @@
 """The compiler that `program.shaders` is handed."""
 
 import json
-import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from wavedbg import cache
@@ -16,26 +16,36 @@ _UNDISTURBED = {"VK_INSTANCE_LAYERS": "", "VK_LOADER_LAYERS_DISABLE": "~all~"}
 
 
 class Radv:
+    """The driver that `environment` selects, now and whenever a shader is specialised again."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = dict(environment)
+
     def identity(self, arch: Arch) -> str:
-        manifest = find_radv(arch, os.environ)
-        settings = sorted(f"{k}={v}" for k, v in os.environ.items() if k.startswith(_SETTINGS))
+        manifest = find_radv(arch, self._environment)
+        settings = sorted(
+            f"{k}={v}" for k, v in self._environment.items() if k.startswith(_SETTINGS)
+        )
         own = sorted(Path(__file__).parent.glob("*.py"))
-        stamps = map(stamp, (manifest, *_libraries(manifest)))
+        stamps = map(stamp, (manifest, *_libraries(manifest, self._environment)))
         return cache.digest(*stamps, *settings, *(source.read_bytes() for source in own))
 
     def compile(self, arch: Arch, pipeline: Pipeline) -> Compiled:
         from wavedbg.radv.trial import run_trial
 
-        environment = driver_environment(find_radv(arch, os.environ), os.environ) | _UNDISTURBED
+        manifest = find_radv(arch, self._environment)
+        environment = (
+            self._environment | driver_environment(manifest, self._environment) | _UNDISTURBED
+        )
         dispatch, memory, linkage, answer = run_trial(arch, pipeline, environment)
         return Compiled(dispatch, memory, linkage, f"RADV of {answer['driver']}")
 
 
-def _libraries(manifest: Path) -> list[Path]:
+def _libraries(manifest: Path, environment: Mapping[str, str]) -> list[Path]:
     """Each file that the manifest may mean."""
     library = json.loads(manifest.read_bytes())["ICD"]["library_path"]
     if "/" in library:
         return [manifest.parent / library]
-    folders = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    folders = environment.get("LD_LIBRARY_PATH", "").split(":")
     system = (found for depth in ("lib*", "lib/*-linux-*") for found in Path("/usr").glob(depth))
     return [folder / library for folder in (*map(Path, filter(None, folders)), *sorted(system))]

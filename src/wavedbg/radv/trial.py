@@ -1,6 +1,5 @@
 """One run of the child process, on a card that records its dispatch and runs nothing."""
 
-import os
 import pickle
 import signal
 import subprocess
@@ -59,7 +58,7 @@ def run_trial(arch: Arch, pipeline: Pipeline, environment: dict[str, str]) -> Tr
         home = {"PYTHONPATH": str(Path(wavedbg.__file__).parent.parent)}
         done = subprocess.run(
             [sys.executable, "-P", "-S", "-m", "wavedbg.radv.client", exchange],
-            env=os.environ | environment | card.environment | home,
+            env=environment | card.environment | home,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

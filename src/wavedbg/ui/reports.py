@@ -26,14 +26,14 @@ class Job:
         kernel, launch = self.kernel, self.launch
         groups = format_count(math.prod(launch.groups), "workgroup")
         size = format_count(math.prod(launch.group_size), "work-item")
-        shape = f"{kernel.name}: {groups} of {size} on {kernel.arch}, wave{kernel.wave_size}"
+        shape = f"{kernel.name}: {groups} of {size} on {kernel.arch}, wave{launch.wave_size}"
         return "\n".join(filter(None, (provenance(self.program), kernel.caveat, shape)))
 
     def record(self) -> dict[str, Any]:
         return {
             "kernel": self.kernel.name,
             "arch": self.kernel.arch,
-            "wave_size": self.kernel.wave_size,
+            "wave_size": self.launch.wave_size,
             "compiler": self.program.compiler,
             "instrumented": self.kernel.instrumented,
             "groups": self.launch.groups,

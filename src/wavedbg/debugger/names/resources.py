@@ -40,6 +40,17 @@ class Resources:
         for instance, _, term in self._blocks():
             yield from [(instance, term)] if instance else _members(term)
 
+    def push_constant_in(self, sgpr: int) -> int | None:
+        """The address in the table of arguments of the word that a user SGPR starts with."""
+        if self._kernel is None or self._kernel.push is None:
+            return None
+        word = self._kernel.given_in(sgpr, "push", self._launch)
+        start = self._launch.kernarg_address + self._kernel.push.offset
+        return None if word is None else start + 4 * word
+
+    def grid_axis_in(self, sgpr: int) -> int | None:
+        return self._kernel.given_in(sgpr, "groups", self._launch) if self._kernel else None
+
     def _blocks(self) -> Iterator[tuple[str, str, Term]]:
         """An array of buffers is left to its parameter, which is an array of pointers."""
         for parameter, block in self._kernel.blocks() if self._kernel else ():

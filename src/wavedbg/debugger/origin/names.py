@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterable
 
 from wavedbg.debugger.names import arguments, places
+from wavedbg.debugger.names.resources import Resources
 from wavedbg.debugger.origin.flow import Datum, End, EndKind, InMemory, InRegister
 from wavedbg.debugger.origin.numbers import Number, bit_field, kind_of
 from wavedbg.debugger.origin.past import Past
@@ -14,12 +15,12 @@ from wavedbg.target import Space
 from wavedbg.target.probes import ScalarRegister, VectorRegister
 
 _ID_BITS = 10
-_SPELLINGS = {  # in OpenCL C, and in HIP
-    "local_id": ("get_local_id({index})", "threadIdx.{axis}"),
-    "group_id": ("get_group_id({index})", "blockIdx.{axis}"),
-    "group_size": ("get_local_size({index})", "blockDim.{axis}"),
-    "block_count": ("get_num_groups({index})", "gridDim.{axis}"),
-    "global_offset": ("get_global_offset({index})", "the global offset"),
+_SPELLINGS = {  # in OpenCL C, in HIP, and in GLSL
+    "local_id": ("get_local_id({index})", "threadIdx.{axis}", "gl_LocalInvocationID.{axis}"),
+    "group_id": ("get_group_id({index})", "blockIdx.{axis}", "gl_WorkGroupID.{axis}"),
+    "group_size": ("get_local_size({index})", "blockDim.{axis}", "gl_WorkGroupSize.{axis}"),
+    "block_count": ("get_num_groups({index})", "gridDim.{axis}", "gl_NumWorkGroups.{axis}"),
+    "global_offset": ("get_global_offset({index})", "the global offset", "the global offset"),
 }
 
 
@@ -146,9 +147,20 @@ class Names:
         if number > Scalar.VCC_HI:
             return End(EndKind.BUILT_IN)
         is_given = number < len(dispatch.user_sgprs)
+        if is_given and (pushed := self._push_constant(number, cell, datum)):
+            return End(EndKind.ARGUMENT, pushed)
+        if is_given and (along := Resources(self._launch).grid_axis_in(number)) is not None:
+            return End(EndKind.BUILT_IN, self._built_in("block_count", along))
         return End(EndKind.BUILT_IN if is_given else EndKind.UNWRITTEN, f"$s{number}")
+
+    def _push_constant(self, sgpr: int, cell: InRegister, datum: Datum) -> str | None:
+        if (address := Resources(self._launch).push_constant_in(sgpr)) is None:
+            return None
+        size = -(-datum.number.width // 8)
+        return places.name_of(self._image, Space.GLOBAL, address + cell.shift // 8, size)
 
     def _built_in(self, what: str, index: int) -> str:
         home = self._image.code.debug.declaration(self._launch.kernel.entry)
         is_opencl = home is not None and home.file.endswith(".cl")
-        return _SPELLINGS[what][not is_opencl].format(index=index, axis="xyz"[index])
+        language = 2 if self._image.code.is_shader else not is_opencl
+        return _SPELLINGS[what][language].format(index=index, axis="xyz"[index])

@@ -49,9 +49,11 @@ def compile_source(path: Path, options: Options) -> Build:
 
 def _language_flags(path: Path, source: bytes, options: Options) -> list[str]:
     flags = ["-V", "-g", "-S", "comp", "--auto-map-bindings"]
+    is_hlsl = path.suffix.lower() == ".hlsl"
     if not any(flag.startswith("--target-env") for flag in options.flags):
-        flags += "--target-env", "vulkan1.2"
-    if path.suffix.lower() != ".hlsl":
+        # For a later version, older releases write HLSL's buffers in a form that is invalid.
+        flags += "--target-env", "vulkan1.1" if is_hlsl else "vulkan1.2"
+    if not is_hlsl:
         return flags
     # The optimiser would take away the variables.
     flags += ["-D", "-Od"] if str(options.opt) == "0" else ["-D"]

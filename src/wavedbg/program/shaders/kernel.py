@@ -6,11 +6,13 @@ from functools import cached_property
 
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes
+from wavedbg.program.abi.launch import PreparedLaunch
 from wavedbg.program.abi.layout import align
 from wavedbg.program.codeobject import SHADER_SECTION, CodeObject
 from wavedbg.program.datatypes import Array, DataType, Struct
 from wavedbg.program.kernel import Kernel
 from wavedbg.program.parameters import Parameter, ParameterKind
+from wavedbg.program.shaders.driver import Source
 from wavedbg.program.shaders.interface import Binding, Block
 from wavedbg.program.shaders.objects.record import Record
 from wavedbg.program.shaders.shader import Shader
@@ -118,6 +120,22 @@ class ShaderKernel(Kernel):
             "push_constants": shader.push_constants and _declaration(shader.push_constants),
             "specialisation_constants": constants,
         }
+
+    def given_in(self, sgpr: int, wanted: str, launch: PreparedLaunch) -> int | None:
+        """Which word of the push constants, or which of the groups' counts, a user SGPR holds.
+
+        Of a program's own pipeline, that is known only where nothing else has the same value.
+        """
+        if self.record.linkage:
+            fitting = list(self.record.linkage.user_sgprs[sgpr : sgpr + 1])
+        else:
+            offered = {(Source.GROUPS, axis): n for axis, n in enumerate(launch.dispatch.groups)}
+            for mapping in launch.mappings:
+                if self.push and mapping.address == launch.kernarg_address:
+                    pushed = mapping.data[self.push.offset :][: self.push.size // 4 * 4]
+                    offered |= {(Source.PUSH, i): n for i, n in enumerate(pushed.view("u4"))}
+            fitting = [each for each, n in offered.items() if n == launch.dispatch.user_sgprs[sgpr]]
+        return fitting[0][1] if len(fitting) == 1 and fitting[0][0] == wanted else None
 
     def blocks(self) -> Iterator[tuple[Parameter, Block]]:
         """Each declaration in the source, with the parameter that fills it."""

@@ -53,7 +53,8 @@ def _header(dispatch: Dispatch, index: int) -> WaveHeader:
         if place is not None:
             scalars[place[0]] += first << place[1]
     if _field(dispatch.rsrc2, _GROUP_INFO_ENABLE, 1):
-        info = (index == 0) << 31 | index << 20 | dispatch.waves_per_group
+        # With ordered append off, its term counts the waves too. Mesa 22 reads that one.
+        info = (index == 0) << 31 | index << 20 | index << 6 | dispatch.waves_per_group
         scalars[dispatch.system_sgpr(_GROUP_INFO_ENABLE)] = info
     return header
 

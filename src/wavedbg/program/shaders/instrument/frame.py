@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from wavedbg.program.datatypes import Array, DataType, Struct
 from wavedbg.program.shaders.instrument.editor import Editor
+from wavedbg.program.shaders.instrument.homes import MARKER_WORD
 from wavedbg.program.shaders.shader import Shader
 from wavedbg.program.shaders.spirv.numbers import Op, Storage
 from wavedbg.program.shaders.spirv.types import WORD, Layout, parts_of
 
 _VOLATILE = 1  # a memory operand
+_SUBGROUP = 3  # a scope
+_ALL_MEMORY = 0x148  # acquire and release, of buffers and shared variables
 _LEAST_WORDS = 128  # RADV keeps a smaller array in registers
 
 
@@ -73,6 +76,12 @@ class Frame:
         if not parts:
             for index, word in enumerate(self._words_of(place.type, value)):
                 self.store_word(place, word, index)
+
+    def mark(self, marker: int) -> None:
+        """The fence keeps the compiler from merging the accesses of two lines. It is no wider
+        than a wave, so it costs no instruction and hides no race."""
+        self._editor.emit(Op.MEMORY_BARRIER, *map(self._editor.number, (_SUBGROUP, _ALL_MEMORY)))
+        self.store_word(Place(self._editor.uint, MARKER_WORD), marker)
 
     def load_word(self, place: Place, index: int = 0) -> int:
         return self._editor.compute(Op.LOAD, self._editor.uint, self._word(place, index), _VOLATILE)

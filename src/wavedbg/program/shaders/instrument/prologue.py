@@ -28,7 +28,7 @@ def write_prologue(
     marker, void = Place(editor.uint, MARKER_WORD), editor.type(Op.TYPE_VOID)
     function = editor.compute(Op.FUNCTION, void, 0, editor.type(Op.TYPE_FUNCTION, void))
     editor.emit(Op.LABEL, editor.fresh())
-    frame.store_word(marker, editor.number(START))
+    frame.mark(editor.number(START))
 
     # The compiler cannot know that this never holds.
     seen, never, onward = frame.load_word(marker), editor.fresh(), editor.fresh()
@@ -41,7 +41,7 @@ def write_prologue(
     soundings: list[Sounding] = []
     for variable, kind in shader.interface.shared.items():
         for at_end in (False, True) if is_plain_data(kind) else ():
-            frame.store_word(marker, editor.number(FIRST_SOUNDING + len(soundings)))
+            frame.mark(editor.number(FIRST_SOUNDING + len(soundings)))
             soundings.append(_sound(shader, editor, frame, variable, kind, at_end))
     editor.emit(Op.BRANCH, onward)
 

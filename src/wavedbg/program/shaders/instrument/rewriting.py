@@ -2,7 +2,7 @@
 
 from wavedbg.program.shaders.instrument.editor import Editor
 from wavedbg.program.shaders.instrument.frame import Frame, Place
-from wavedbg.program.shaders.instrument.homes import MARKER_WORD, Homes
+from wavedbg.program.shaders.instrument.homes import Homes
 from wavedbg.program.shaders.instrument.prologue import FIRST_MARKER
 from wavedbg.program.shaders.instrument.routines import Routine
 from wavedbg.program.shaders.shader import Shader
@@ -43,8 +43,7 @@ class Rewriter:
                 self._settle()
             while markers and markers[-1].position == position:
                 self._settle()
-                number = self._counted(len(self._routine.markers) - len(markers))
-                self._frame.store_word(Place(editor.uint, MARKER_WORD), number)
+                self._frame.mark(self._counted(len(self._routine.markers) - len(markers)))
                 markers.pop()
             if not is_remark:
                 self._rewrite(position, instruction)

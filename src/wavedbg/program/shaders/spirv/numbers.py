@@ -95,6 +95,7 @@ class Op(IntEnum):
     BITWISE_XOR = 198
     BITWISE_AND = 199
     NOT = 200
+    MEMORY_BARRIER = 225
     PHI = 245
     LOOP_MERGE = 246
     SELECTION_MERGE = 247
