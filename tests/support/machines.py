@@ -25,7 +25,7 @@ WATCHES = tuple(
 
 
 def system_of(card):
-    return System(card.load, card.environment)
+    return System(card.load, card.environment, lambda: card.log)
 
 
 def device_on(card):

@@ -16,7 +16,7 @@ _SCRATCH_BUDGET = 512 << 20  # beyond it, fewer waves are resident
 
 _ENDINGS = {
     errno.ENODATA: "the job outlasted amdgpu.lockup_timeout, and the kernel killed its waves",
-    errno.ETIME: "the job outlasted amdgpu.lockup_timeout, and the kernel reset its queue",
+    errno.ETIME: "the job hung or outlasted amdgpu.lockup_timeout, and the kernel reset its queue",
     errno.ECANCELED: "the kernel reset the card, and the job was lost",
     errno.ENODEV: "the card is gone",
 }
@@ -35,7 +35,8 @@ class Job:
         try:
             ended = self._device.wait(self._fence, seconds)
         except DriverError as error:
-            raise JobLost(_ENDINGS.get(error.code, str(error))) from None
+            *_, cause = "`dmesg` may say more", *self._device.system.log()
+            raise JobLost(f"{_ENDINGS.get(error.code, error)}; {cause}") from None
         while ended and self._buffers:
             self._buffers.pop().free()
         return ended

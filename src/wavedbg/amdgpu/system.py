@@ -4,7 +4,7 @@ import ctypes
 import errno
 import functools
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -31,6 +31,7 @@ class System:
 
     load: Callable[[str], ctypes.CDLL] = load_library
     environment: Mapping[str, str] = field(default_factory=dict)  # added for child processes
+    log: Callable[[], Sequence[str]] = tuple  # the driver's complaints, if they can be had
 
     def exists(self, path: str) -> bool:
         return bool(self._libc.access(os.fsencode(path), os.F_OK) == 0)

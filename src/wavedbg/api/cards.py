@@ -78,7 +78,7 @@ def _reach(name: str | None, arch: Arch, stack: ExitStack) -> tuple[System, str]
         from wavedbg.virtualcard import Card
 
         card = stack.enter_context(Card(arch))
-        return System(card.load, card.environment), card.node
+        return System(card.load, card.environment, lambda: card.log), card.node
     if name is not None:
         check_device(name)
     if platform.system() != "Linux":

@@ -63,7 +63,6 @@ def vram_mailbox(bench: Bench) -> str:
 
 
 def page_walk(bench: Bench) -> str:
-    """Finding our own bytes also shows that the VMID is ours, before any line writes to it."""
     buffers = {
         SYSTEM: bench.device.allocate(2 * PAGE, cached=False),
         VRAM: bench.device.allocate(LARGE_PAGE, vram=True, cached=False),

@@ -1,8 +1,10 @@
 """The self-test's lines, from the most harmless to those that provoke the card."""
 
+import traceback
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 from wavedbg.amdgpu.device import Device
 from wavedbg.amdgpu.doctor import Check, Verdict
@@ -93,11 +95,19 @@ def run(
         try:
             with ExitStack() as stack:
                 found = line.probe(Bench(open_device, probes, reference, patience, stack))
-        except (Failure, InputError) as failure:
+        except Exception as error:  # a card may go wrong in any way, and the other lines matter
             broken.add(name)
-            yield Check(name, Verdict.FAIL, str(failure))
+            yield Check(name, Verdict.FAIL, _reason(error))
         else:
             yield _outcome(name, line, found)
+
+
+def _reason(error: Exception) -> str:
+    """For the report, so without the paths that other exceptions may hold."""
+    if isinstance(error, Failure | InputError):
+        return str(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {frame.name}, {Path(frame.filename).name}:{frame.lineno}"
 
 
 def _outcome(name: str, line: Line, found: str | bool | None) -> Check:

@@ -1,8 +1,9 @@
 """Lines that debug one kernel in the same way on the card and on the software GPU."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from wavedbg.amdgpu.registers import COMPUTE_PGM_RSRC2__SCRATCH_EN
 from wavedbg.amdgpu.selftest.bench import Bench, require
 from wavedbg.amdgpu.target import Radeon
+from wavedbg.amdgpu.uapi import PAGE
 from wavedbg.program import Mapping
 from wavedbg.program.abi import layout
 from wavedbg.target import (
@@ -22,12 +24,14 @@ from wavedbg.target import (
     Watch,
     WatchHit,
 )
+from wavedbg.target.interruption import ctrl_c_calls
 
 # It is given the address of the breakpoint, and yields what it sees, each thing with its name.
 Script = Callable[[Execution, int], Iterator[tuple[str, object]]]
 
 _OUTPUT = layout.buffer_address(0)
 _ITEM_BYTES = 16
+_PESTER = 0.1  # seconds
 
 
 def stops_and_steps(bench: Bench) -> str:
@@ -38,9 +42,11 @@ def stops_and_steps(bench: Bench) -> str:
         yield "the stop at a breakpoint", execution.advance(1, {stop: None})
         yield "the pc at a breakpoint", execution.registers(1).pc
         execution.set_breakpoints({})
-        yield "the stop after a step", execution.step(1)
-        after = execution.registers(1)
-        yield "the state after a step", (after.pc, after.exec, after.vgprs[4].tolist())
+        for _ in range(3):  # the first is over the breakpoint, and the others over loads
+            yield "the stop after a step", execution.step(1)
+            after = execution.registers(1)
+            yield "the state after a step", (after.pc, after.exec, after.vgprs[4].tolist())
+        yield "the values that were loaded", after.vgprs[5:7].tolist()
 
     _compare(bench, script)
     return "a wave stops at its start and at a breakpoint, and steps"
@@ -88,21 +94,20 @@ def watchpoint(bench: Bench) -> str:
 
 def memory_fault(bench: Bench) -> str:
     def script(execution: Execution, stop: int) -> Iterator[tuple[str, object]]:
-        execution.advance(0, {stop: None})
-        registers = execution.registers(0)
-        registers.vgprs[2, 5] = 1 << 30
-        execution.set_registers(0, registers)
         event = execution.resume()
         yield "the fault", event if isinstance(event, MemoryFault) else type(event)
 
-    _compare(bench, script, finishes=False)
-    return "a stray store is traced to its lane and address"
+    _compare(bench, script, unmapped=32 * _ITEM_BYTES)
+    return "a stray store is traced to its wave, lanes and addresses"
 
 
 def _compare(
-    bench: Bench, script: Script, groups: int = 1, wave_size: int = 32, *, finishes: bool = True
+    bench: Bench, script: Script, groups: int = 1, wave_size: int = 32, unmapped: int = 0
 ) -> None:
-    single = bench.probes.dispatch("subject", 0, _OUTPUT)
+    """The last `unmapped` bytes of the output lie past the end of its last page."""
+    size = groups * 64 * _ITEM_BYTES - unmapped
+    address = _OUTPUT + (-size % PAGE if unmapped else 0)
+    single = bench.probes.dispatch("subject", 0, address)
     dispatch = replace(
         single,
         wave_size=wave_size,
@@ -114,21 +119,37 @@ def _compare(
     )
 
     def transcript(target: Target) -> list[tuple[str, object]]:
-        output = Mapping(_OUTPUT, np.zeros(groups * 64 * _ITEM_BYTES, np.uint8))
+        output = Mapping(address, np.zeros(size, np.uint8))
         mappings = [*bench.probes.mappings(), output]
-        with closing(target.start(dispatch, mappings, deterministic=True)) as execution:
-            alarm = threading.Timer(bench.patience, execution.interrupt)
-            alarm.start()
-            try:
-                seen = list(script(execution, bench.probes["subject_stop"]))
-                if not finishes:
-                    return seen
-                seen.append(("the last stop", execution.resume()))
-            finally:
-                alarm.cancel()
+        execution = target.start(dispatch, mappings, deterministic=True)
+        with closing(execution), _interrupted_after(bench.patience, execution):
+            seen = list(script(execution, bench.probes["subject_stop"]))
+            if unmapped:
+                return seen
+            seen.append(("the last stop", execution.resume()))
         return [*seen, ("the kernel's results", output.data.tobytes())]
 
     expected = transcript(bench.reference)
     found = transcript(Radeon(lambda _: bench.open_device()))
     for (what, ours), (_, theirs) in zip(expected, found, strict=True):
         require(ours == theirs, f"the card and the software GPU differ in {what}")
+
+
+@contextmanager
+def _interrupted_after(seconds: float, execution: Execution) -> Iterator[None]:
+    """Once time is up or Ctrl-C is pressed, every call that runs waves returns soon."""
+    deadline, done, pressed = time.monotonic() + seconds, threading.Event(), threading.Event()
+
+    def pester() -> None:
+        while not done.wait(_PESTER):
+            if pressed.is_set() or time.monotonic() > deadline:
+                execution.interrupt()
+
+    threading.Thread(target=pester, daemon=True).start()
+    try:
+        with ctrl_c_calls(pressed.set):
+            yield
+    finally:
+        done.set()
+        if pressed.is_set():
+            raise KeyboardInterrupt
