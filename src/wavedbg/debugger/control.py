@@ -71,7 +71,7 @@ class Control(ABC):
                 finding = self._marks.next(shown, backward=reverse) if self._marks else None
             except KeyboardInterrupt:
                 return Stop(Reason.INTERRUPT, self.position)
-            self._runner.resume(finding)
+            return self._runner.resume(finding)
 
         return self._perform(motion, reverse)
 

@@ -48,8 +48,8 @@ def test_the_manual_has_the_helix_snippet_that_is_tested():
 @pytest.mark.long
 def test_the_extension_packages(tmp_path):
     vsce, package = from_npm("@vscode/vsce@2.32.0") / ".bin/vsce", tmp_path / "wavedbg.vsix"
-    options = ["--no-dependencies", "--allow-missing-repository", "--out", package]
-    run(vsce, "package", *options, cwd=ROOT / "editors/vscode")
+    options = ["--no-dependencies", "--allow-missing-repository", "--skip-license"]
+    run(vsce, "package", *options, "--out", package, cwd=ROOT / "editors/vscode")
     with zipfile.ZipFile(package) as archive:
         manifest = json.loads(archive.read("extension/package.json"))
         assert b"registerDebugAdapter" in archive.read(f"extension/{manifest['main']}")
