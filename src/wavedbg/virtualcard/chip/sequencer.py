@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from wavedbg import isa, target
 from wavedbg.isa import Arch, Instruction, Kind, Scalar
@@ -23,7 +23,6 @@ from wavedbg.virtualcard.chip.waves import Wave
 NAP_TICKS = 32  # about what one round of a polling loop takes
 
 _EXEC = slice(Scalar.EXEC_LO, Scalar.EXEC_HI + 1)
-_SIZE = 4  # of s_sethalt
 _USUAL = (Status.DEADLINE, Status.YIELDED, Status.BLOCKED, Status.ENDED, Status.INTERRUPTED)
 # What is late is reported before any of these runs.
 _WAITS = ("s_wait", "s_barrier", "s_endpgm", "s_trap", "s_sleep", "s_sethalt", "s_sendmsg")
@@ -36,7 +35,7 @@ class Context:
     behaviour: Behaviour
     mmu: Mmu
     job: Job
-    watches: Sequence[tuple[Watch, Watcher]] = field(default=())
+    watches: Sequence[tuple[Watch, Watcher]] = ()
 
 
 class Sequencer:
@@ -117,7 +116,7 @@ class Sequencer:
         return causes
 
     def _step_without_vgprs(self, wave: Wave) -> None:
-        if (coming := self._instruction(wave)) and coming.halves + _vgprs(coming):
+        if (coming := self._instruction(wave)) and _uses_vgprs(coming):
             raise self._failure(wave, f"{coming.name} uses a VGPR, and the wave has given them up")
         status = self._step(wave)
         self._causes(wave, status)
@@ -152,10 +151,7 @@ class Sequencer:
             case target.IllegalInstruction(reason=reason):
                 return self._refusal(wave, reason)
             case target.Trapped(trap_id=None):
-                wave.header.pc, wave.header.retired = (
-                    wave.header.pc + _SIZE,
-                    wave.header.retired + 1,
-                )
+                wave.pass_over(target.Trapped.SIZE)
                 wave.set_halt(True)
             case target.Trapped(trap_id=int(trap_id)):
                 wave.enter_handler(self._machine, 0, trap_id)
@@ -202,19 +198,18 @@ class Sequencer:
 
     def _drop_access(self, wave: Wave, fault: target.MemoryFault) -> int:
         """Finish the instruction without the lanes at fault."""
-        header, worker, saved = wave.header, self.driver.worker, wave.scalars[_EXEC]
-        status, lanes = Status.MEMORY_FAULT, saved[1] << 32 | saved[0]
-        while (
-            status is Status.MEMORY_FAULT and None not in fault.addresses and lanes & worker.detail
-        ):
+        worker, saved = self.driver.worker, wave.scalars[_EXEC]
+        status = Status.MEMORY_FAULT
+        lanes = 0 if None in fault.addresses else saved[1] << 32 | saved[0]
+        while status is Status.MEMORY_FAULT and lanes & worker.detail:
             lanes &= ~worker.detail
             wave.scalars[_EXEC] = [lanes & 0xFFFF_FFFF, lanes >> 32]
             status = self._step(wave)
         wave.scalars[_EXEC] = [*saved]
         if status is not Status.MEMORY_FAULT:
             return self._causes(wave, status)
-        instruction = self._instruction(wave)
-        header.pc, header.retired = header.pc + getattr(instruction, "size", 0), header.retired + 1
+        if instruction := self._instruction(wave):  # which does not heed EXEC
+            wave.pass_over(instruction.size)
         return 0
 
     def _require_handler(self, wave: Wave, reason: str, works: bool = True) -> None:
@@ -226,7 +221,6 @@ class Sequencer:
         return JobError(f"wave {wave.resident.id} failed {where}: {reason}")
 
 
-def _vgprs(instruction: Instruction) -> tuple[isa.Operand, ...]:
-    return tuple(
-        operand for operand in instruction.operands.values() if operand.kind is Kind.VECTOR
-    )
+def _uses_vgprs(instruction: Instruction) -> bool:
+    halves = instruction.halves or (instruction,)
+    return any(operand.kind is Kind.VECTOR for half in halves for operand in half.operands.values())

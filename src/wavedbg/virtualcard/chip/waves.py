@@ -64,6 +64,10 @@ class Wave:
     def is_enabled(self, enable: int) -> bool:
         return self.has_handler and bool(self.scalars[Kept.ENABLES] & enable)
 
+    def pass_over(self, size: int) -> None:
+        self.header.pc += size
+        self.header.retired += 1
+
     def set_halt(self, halted: bool) -> None:
         """It counts only outside the handler."""
         place, bit = self.bits.halt_in, self.bits.halt
