@@ -5,6 +5,12 @@ import signal
 import tempfile
 
 
+def pytest_addoption(parser):
+    # No real card is among the choices: tests never touch the machine's own.
+    parser.addoption("--device", choices=["soft", "virtual"], help="for tests/debugger")
+    parser.addoption("--arch", choices=["gfx1100", "gfx1201"], help="for tests/debugger")
+
+
 def pytest_configure(config):
     # A background job starts with Ctrl-C ignored, and would pass that on to its children.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -16,6 +16,7 @@ def session(folder):
         yield session
 
 
+@pytest.mark.sampled
 @on_both_targets
 def test_a_condition_on_a_variable_focuses_its_first_lane(folder, target):
     with branches(folder, **target).debug() as session:
@@ -43,6 +44,7 @@ def test_a_line_with_no_active_lane_is_not_hit_but_an_address_is(folder):
         assert (stop.breakpoints, stop.position.exec) == ((2,), 0)
 
 
+@pytest.mark.sampled
 def test_ignore_counts_conditions_and_enabling(session):
     session.execute(f"break {LINES.store}")
     assert session.execute("ignore 1 2") == "Will ignore the next 2 hits of breakpoint 1."
@@ -73,9 +75,11 @@ def test_dprintf_prints_each_lane_where_its_condition_holds(session):
     session.execute(f'dprintf {LINES.store},"%d: %.1f\\n", i, sum')
     session.execute("condition 1 i % 100 == 1")
     assert session.execute("c") == "1: 1006.0\n101: 1306.0\n201: 1606.0\nbranches finished."
-    assert session.resume(reverse=True).output == ""
+    if session.can_reverse:
+        assert session.resume(reverse=True).output == ""
 
 
+@pytest.mark.sampled
 def test_commands_run_at_each_stop_and_may_go_on(session):
     session.execute(f"break {LINES.store} if i % 128 == 2")
     session.execute("commands\nsilent\nprint sum\ncontinue\nprint 99\nend")
@@ -96,6 +100,7 @@ def test_commands_from_the_command_line():
     assert (result.status, "had its 'end'" in result.err) == (2, True)
 
 
+@pytest.mark.sampled
 def test_run_starts_again_from_the_first_contents(folder):
     launch = exchange(folder)
     with launch.debug() as session:
@@ -116,14 +121,17 @@ def test_a_seed_picks_one_schedule(folder):
     assert "the seed must" in wavedbg("debug", EXAMPLES / "saxpy.toml", "--seed", "-1").err
 
 
-def test_waves_are_folded_and_counted_in_a_large_grid(folder):
+def test_waves_are_folded_and_counted_in_a_large_grid(folder, device):
     kernel = kernel_of(folder, "empty.cl", "kernel void k() {}")
     with kernel.launch(groups=12_500, group_size=256).debug() as session:
         assert "Ran until wave 50003 started." in session.execute("wave 50003")
-        _, others, focused, counts = session.execute("info waves").splitlines()
+        _, others, focused, _ = session.execute("info waves group 6250").splitlines()
         assert others.split()[:3] == ["50000-50002,", "50004-50007", "(6250,0,0)"]
         assert focused.split()[:2] == ["*", "50003"]
-        assert counts == "8 waves running, 50000 finished, 49992 not yet started."
+        # A card starts as many workgroups as fit, and the software GPU one at a time.
+        running = 8 if device == "soft" else len(session.waves())
+        counts = f"{running} waves running, 50000 finished, {50000 - running} not yet started."
+        assert session.execute("info waves").splitlines()[-1] == counts
         assert len(session.execute("info waves 50004-50005").splitlines()) == 3
         assert "No running wave matches." in session.execute("info waves barrier")
         for matching in ("group 6250", "line 1", "ready"):
@@ -144,9 +152,10 @@ def test_focus_by_work_item_in_two_dimensions(folder):
             ["12-17", "active", "(24,9,0)-(29,9,0)"],
             ["18-31", "unused"],
         ]
-        with pytest.raises(InputError, match="wave 2 has ended; 'work-item -r 11,1' goes back"):
+        advice = "; 'work-item -r 11,1' goes back" if session.can_reverse else "$"
+        with pytest.raises(InputError, match=f"wave 2 has ended{advice}"):
             session.execute("work-item 11,1")
-        session.execute("work-item -r 11,1")
+        session.execute("work-item -r 11,1" if session.can_reverse else "starti\nwork-item 11,1")
         session.execute("advance 3")
         assert [session.evaluate(name)[session.lane] for name in "xy"] == [11, 1]
 

@@ -127,6 +127,7 @@ def test_info_registers(squares):
     assert squares.execute("i r $v1").startswith("v1    {0x0, 0x1, 0x4, 0x9, 0x10,")
 
 
+@pytest.mark.sampled
 def test_waves_wait_at_a_barrier_and_lds_is_readable():
     kernel = wavedbg.load(EXAMPLES / "reduction.cl", opt=0).kernel()
     x = np.arange(64, dtype=np.float32)

@@ -43,6 +43,7 @@ def coverage(folder, n, **options):
     return lines
 
 
+@pytest.mark.precise_memory
 @pytest.mark.parametrize("n", [0, 1, 64, 65])
 @pytest.mark.parametrize(("arch", "wave_size"), [("gfx1100", 32), ("gfx1201", 64)])
 def test_a_line_has_run_if_any_lane_ran_it_before_the_end_or_a_fault(tmp_path, n, arch, wave_size):

@@ -26,6 +26,7 @@ def ints(count):
     return np.zeros(count, np.int32)
 
 
+@pytest.mark.precise_memory
 @pytest.mark.parametrize("opt", [0, 2])
 @pytest.mark.parametrize(("arch", "wave_size"), [("gfx1100", 32), ("gfx1201", 64)])
 def test_an_overrun_names_line_instruction_workgroup_lanes_and_argument(arch, wave_size, opt):
@@ -42,6 +43,7 @@ def test_an_overrun_names_line_instruction_workgroup_lanes_and_argument(arch, wa
     assert str(pickle.loads(pickle.dumps(fault))) == report
 
 
+@pytest.mark.precise_memory
 @pytest.mark.parametrize(
     ("source", "shift", "expected"),
     [
@@ -61,6 +63,7 @@ def test_where_a_read_went(tmp_path, source, shift, expected):
     )
 
 
+@pytest.mark.precise_memory
 def test_lanes_that_miss_on_both_sides_are_reported_apart(tmp_path):
     launch = kernel_of(tmp_path, "copy.cl", COPY).launch(
         ints(4), ints(8), -1, groups=1, group_size=8
@@ -70,6 +73,7 @@ def test_lanes_that_miss_on_both_sides_are_reported_apart(tmp_path):
     assert "4 to 12 bytes past the end of argument from (16 bytes), lanes 5-7\n" in message
 
 
+@pytest.mark.sampled
 def test_a_write_to_a_read_only_array():
     y = np.zeros(100, np.float32)
     y.flags.writeable = False
@@ -79,6 +83,7 @@ def test_a_write_to_a_read_only_array():
     assert not y.any()
 
 
+@pytest.mark.precise_memory
 def test_a_scalar_read_has_no_lanes(tmp_path):
     source = "kernel void k(constant int *table, global int *out, int i) { *out = table[i]; }"
     launch = kernel_of(tmp_path, "k.cl", source).launch(ints(4), ints(1), 5, groups=1, group_size=1)
@@ -87,6 +92,7 @@ def test_a_scalar_read_has_no_lanes(tmp_path):
     assert "8 bytes past the end of argument table (16 bytes), a scalar access" in fault.message
 
 
+@pytest.mark.precise_memory
 @pytest.mark.parametrize(
     ("declaration", "index", "expected"),
     [
@@ -102,6 +108,7 @@ def test_lds_and_scratch_overruns(tmp_path, declaration, index, expected):
     assert expected in fault.message
 
 
+@pytest.mark.precise_memory
 @pytest.mark.parametrize("library", ["builtin", ""])
 @pytest.mark.parametrize("opt", [0, 2])
 @pytest.mark.parametrize(
@@ -122,6 +129,7 @@ def test_a_fault_in_a_built_in_is_on_the_users_line(
     assert (fault.file, fault.line, fault.argument) == (str(tmp_path / name), 3, "p")
 
 
+@pytest.mark.sampled
 def test_an_illegal_instruction_gives_its_word_and_address(tmp_path):
     kernel = kernel_of(tmp_path, "k.s", assembly("s_nop 0\n.long 0xffffffff\ns_endpgm"))
     fault = fault_of(kernel.launch(groups=1, group_size=1))
@@ -131,6 +139,7 @@ def test_an_illegal_instruction_gives_its_word_and_address(tmp_path):
     assert kernel.unsupported == [".long 0xffffffff"]
 
 
+@pytest.mark.sampled
 def test_a_jump_out_of_the_code(tmp_path):
     kernel = kernel_of(tmp_path, "k.s", assembly("s_mov_b64 s[0:1], 64\ns_setpc_b64 s[0:1]"))
     fault = fault_of(kernel.launch(groups=1, group_size=1))
@@ -138,6 +147,7 @@ def test_a_jump_out_of_the_code(tmp_path):
     assert "at 0x40" in fault.message
 
 
+@pytest.mark.sampled
 def test_a_failed_assertion_is_a_trap_on_its_line(tmp_path, capsys):
     source = "#include <cassert>\n__global__ void k() {\n assert(threadIdx.x != 2);\n}"
     fault = fault_of(kernel_of(tmp_path, "k.hip", source).launch(groups=1, group_size=4))
@@ -145,6 +155,8 @@ def test_a_failed_assertion_is_a_trap_on_its_line(tmp_path, capsys):
     assert "threadIdx.x != 2" in capsys.readouterr().out
 
 
+@pytest.mark.sampled
+@pytest.mark.precise_memory
 def test_debug_stops_at_a_fault_with_the_state_from_before(tmp_path):
     to = np.full(6, -1, np.int32)
     launch = kernel_of(tmp_path, "copy.cl", COPY).launch(ints(8), to, 0, groups=1, group_size=8)
@@ -157,6 +169,8 @@ def test_debug_stops_at_a_fault_with_the_state_from_before(tmp_path):
         assert session.execute("continue") == session.execute("stepi") == report
 
 
+@pytest.mark.sampled
+@pytest.mark.precise_memory
 def test_a_misaligned_atomic_names_its_argument_and_address(tmp_path):
     source = "kernel void k(global char *p) {\n atomic_inc((global int *)(p + 6));\n}"
     fault = fault_of(kernel_of(tmp_path, "k.cl", source).launch(ints(4), groups=1, group_size=1))
@@ -165,6 +179,7 @@ def test_a_misaligned_atomic_names_its_argument_and_address(tmp_path):
     assert "lane 0 is at p[6]" in fault.message
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("instruction", "kind", "message"),
     [

@@ -46,7 +46,7 @@ def session(folder):
     ],
 )
 def test_locations(session, location, line, wave, lane):
-    session.execute(f"tbreak 8\nc\nb {location}\nc")
+    session.execute(f"advance 8\nb {location}\nc")
     assert (session.line, session.wave, session.lane) == (line, wave, lane)
 
 
@@ -89,6 +89,7 @@ def test_a_command_is_applied_to_waves_and_lanes(session):
     assert session.line == 10
 
 
+@pytest.mark.history
 def test_the_direction_can_be_set(session):
     session.execute("record\ntb 10\nc\nset exec-direction reverse\nnext")
     assert session.line == 9
@@ -189,7 +190,7 @@ def test_scripts_and_commands_run_in_the_order_given(tmp_path):
         ("sta", "any of start, starti"),
         ("return", "'finish'"),
         ("watch out[0] > 3", "watch x if x > 3"),
-        ("record stop", "always kept"),
+        pytest.param("record stop", "always kept", marks=pytest.mark.history),
         ("set print elements many", "not a number of elements"),
         ("source /no/such/file", "cannot read"),
         ("wave apply 7 bt", "no such wave"),
@@ -221,7 +222,8 @@ __global__ void k() { rotate(threadIdx.x * 10); }
         assert session.evaluate("ring[t]").tolist() == list(range(0, 320, 10))
         session.execute("tbreak 3\nrun")
         assert [session.next().position.site.line for _ in range(4)] == [4, 5, 6, 7]
-        assert [session.next(reverse=True).position.site.line for _ in range(4)] == [6, 5, 4, 3]
+        if session.can_reverse:
+            assert [session.next(reverse=True).position.site.line for _ in range(4)] == [6, 5, 4, 3]
 
 
 def test_a_condition_applies_where_its_names_are_in_scope(folder):
@@ -238,6 +240,7 @@ __global__ void k(int *out) {
         assert session.execute("c") == "k finished."
 
 
+@pytest.mark.sampled
 def test_a_run_passes_over_debug_traps(folder):
     source = "kernel void k(global int *p) {\n __builtin_debugtrap();\n atomic_inc(p);\n}\n"
     count = np.zeros(1, np.int32)

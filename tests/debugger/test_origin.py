@@ -15,6 +15,8 @@ from wavedbg import InputError
 from wavedbg.api import Request, expand
 from wavedbg.debugger.origin.past import Past
 
+pytestmark = pytest.mark.history
+
 SOURCE = """\
 #include <hip/hip_runtime.h>
 #include <hip/hip_bf16.h>

@@ -6,6 +6,8 @@ import pytest
 import wavedbg
 from tests.support.programs import write
 
+pytestmark = pytest.mark.history
+
 # v1 to v4 start as four dwords of x, v6 as the lane's byte offset, and v5 ends up in out.
 KERNEL = """
 kernel void NAME(global const uint4 *x, global uint *out)

@@ -49,6 +49,7 @@ def state(session, launch):
     return found
 
 
+@pytest.mark.history
 @on_both_targets
 @pytest.mark.parametrize(("opt", "seed"), [(0, 3), (2, 0), (2, 4)])
 def test_going_back_and_forward_again_restores_every_register_and_byte(folder, target, opt, seed):
@@ -85,6 +86,7 @@ def test_going_back_and_forward_again_restores_every_register_and_byte(folder, t
     assert results.tolist() == [*range(256, 0, -1), *range(512, 256, -1)]
 
 
+@pytest.mark.history
 @on_both_targets
 @pytest.mark.parametrize("kernel", [branches, calls, exchange])
 @pytest.mark.parametrize("method", ["step", "next"])
@@ -101,6 +103,7 @@ def test_stepping_back_retraces_the_lines(folder, target, kernel, method):
         assert move(reverse=True).reason == "history-start"
 
 
+@pytest.mark.history
 def test_reverse_finish_and_reverse_next_out_of_a_call(folder):
     with calls(folder, n=4).debug() as session:
         session.execute(f"tbreak {CALLS.small} if n == 0\ncontinue")
@@ -113,6 +116,7 @@ def test_reverse_finish_and_reverse_next_out_of_a_call(folder):
         assert visited(session, "reverse-finish", 1, CALLS) == "outer"
 
 
+@pytest.mark.history
 def test_back_from_the_end(folder):
     with branches(folder).debug() as session:
         session.resume()
@@ -122,6 +126,7 @@ def test_back_from_the_end(folder):
         assert session.wave == 7
 
 
+@pytest.mark.history
 def test_back_from_a_fault_and_an_edit_starts_a_new_future():
     y = np.zeros(8, np.float32)
     with saxpy(x=np.ones(8, np.float32), y=y, n=9).debug() as session:
@@ -132,6 +137,7 @@ def test_back_from_a_fault_and_an_edit_starts_a_new_future():
     assert y.tolist() == [2] * 8
 
 
+@pytest.mark.history
 def test_printed_text_neither_repeats_nor_vanishes(folder):
     launch = kernel_of(folder, "prints.cl", PRINTS, opt=0).launch(7, groups=1, group_size=1)
     with launch.debug() as session:
@@ -163,7 +169,8 @@ def test_interleaved_waves_print_each_line_once_and_whole(folder, name, source, 
         for _ in range(60):
             session.focus(dice.choice(session.waves()).id)
             printed += session.step_instruction(dice.randint(1, 60)).output
-            printed += session.step_instruction(dice.randint(1, 3), reverse=True).output
+            if session.can_reverse:
+                printed += session.step_instruction(dice.randint(1, 3), reverse=True).output
         printed += session.resume().output
     assert sorted(printed.splitlines()) == sorted(f"{i} {i % 2}" for i in range(96))
 
@@ -186,10 +193,11 @@ def test_a_failed_assertion_is_status_1(folder):
     assert (result.status, "asserts.hip:4" in result.err) == (1, True)
 
 
-def test_a_debug_trap_stops_each_wave_and_is_no_fault(folder):
+def test_a_debug_trap_stops_each_wave_and_is_no_fault(folder, device):
     source = "kernel void k(global int *p) {\n __builtin_debugtrap();\n atomic_inc(p);\n}\n"
     launch = ["--groups", 1, "--group-size", 64, "--arg", "zeros:i32:1", "--batch"]
-    commands = each("-ex", "c", "next", "c", "c", "print *p", "rc", "c", "print *p")
+    again = ["rc", "c"] if device == "soft" else []  # a card keeps no history
+    commands = each("-ex", "c", "next", "c", "c", "print *p", *again, "print *p")
     result = wavedbg("debug", write(folder, "trap.cl", source), *launch, *commands)
     assert (result.status, result.out.count("Debug trap in k at")) == (0, 2)
     assert "trap.cl:3, workgroup (0,0,0), wave 0" in result.out
@@ -197,6 +205,7 @@ def test_a_debug_trap_stops_each_wave_and_is_no_fault(folder):
     assert "$2 = 64" in result.out
 
 
+@pytest.mark.history
 def test_a_line_that_begins_with_an_inlined_call_is_shown_before_it_both_ways(folder):
     source = """\
 __device__ __forceinline__ void put(volatile int *p) {

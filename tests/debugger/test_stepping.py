@@ -17,6 +17,7 @@ def stack(session):
     return [(frame.function, CALLS[frame.site.line]) for frame in session.backtrace()]
 
 
+@pytest.mark.sampled
 @on_both_targets
 @pytest.mark.parametrize("command", ["next", "step"])
 def test_lines_come_in_the_order_of_the_source_and_dead_ones_never(folder, target, command):
@@ -50,6 +51,7 @@ def test_step_enters_the_users_functions_and_next_does_not(folder, target):
         assert visited(session, "s 3", 1, CALLS) == "test"
 
 
+@pytest.mark.sampled
 @on_both_targets
 def test_next_and_finish_keep_to_their_frame_in_a_recursion(folder, target):
     with calls(folder, n=6, **target).debug() as session:
@@ -146,8 +148,9 @@ def test_nexti_counts_a_call_as_one_instruction(folder):
         call = session.pc
         session.execute("ni")
         assert (session.pc, session.evaluate("$v0")[0]) == (call + 4, 2)
-        session.execute("reverse-nexti")
-        assert session.pc == call
+        if session.can_reverse:
+            session.execute("reverse-nexti")
+            assert session.pc == call
 
 
 def test_until_leaves_a_loop_and_advance_goes_to_a_line(folder):
@@ -173,6 +176,7 @@ def test_the_focus_leaves_an_inactive_lane_and_comes_back(folder):
         assert session.work_item() == (70, 0, 0)
 
 
+@pytest.mark.sampled
 @on_both_targets
 @pytest.mark.parametrize("seed", [0, 5])
 def test_a_step_over_a_barrier_completes_and_each_wave_is_reported_once(folder, target, seed):
@@ -195,7 +199,8 @@ def test_assembly_is_stepped_by_its_lines():
     kernel = wavedbg.load(EXAMPLES / "squares.s").kernel()
     with kernel.launch(np.zeros(8, np.uint32), groups=1, group_size=8).debug() as session:
         assert [session.next().position.site.line for _ in range(3)] == [10, 11, 12]
-        assert session.step(2, reverse=True).position.site.line == 10
+        if session.can_reverse:
+            assert session.step(2, reverse=True).position.site.line == 10
 
 
 def test_without_lines_there_are_still_frames_and_instructions(folder):

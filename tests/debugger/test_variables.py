@@ -210,6 +210,7 @@ def test_conditions_run_natively_over_variables(condition, lane):
         assert (session.resume().breakpoints, session.lane) == ((2,), lane)
 
 
+@pytest.mark.sampled
 def test_assignment_changes_what_the_kernel_computes():
     launch = hip_launch()
     with stopped(launch, "values.hip", "end") as session:
@@ -267,6 +268,7 @@ def test_a_refusal_changes_nothing(hip, command, reason):
     assert (hip.read("i").text, hip.read("counter").text) == ("5", "7")
 
 
+@pytest.mark.sampled
 def test_an_argument_can_be_changed_before_the_start_and_restart_forgets_it():
     with opencl_launch(opt=2).debug() as session:
         session.execute("set var v.y = 1000")

@@ -32,9 +32,10 @@ def test_an_element_is_watched_in_every_wave_and_both_ways(folder, target, opt):
         assert "out[i] = sum;" in text
         assert (session.wave, session.lane) == (wave, lane)
         assert session.resume().reason == "finished"
-        (change,) = session.resume(reverse=True).changes
-        assert (change.old, change.new, change.site.line) == (0, 1606, BRANCHES.store)
-        assert (session.line, session.evaluate("out[201]")[lane]) == (BRANCHES.store, 0)
+        if session.can_reverse:
+            (change,) = session.resume(reverse=True).changes
+            assert (change.old, change.new, change.site.line) == (0, 1606, BRANCHES.store)
+            assert (session.line, session.evaluate("out[201]")[lane]) == (BRANCHES.store, 0)
 
 
 def test_a_store_of_the_same_value_is_an_access_but_no_change(folder):
@@ -46,6 +47,7 @@ def test_a_store_of_the_same_value_is_an_access_but_no_change(folder):
         assert [(change.watchpoint, change.new) for change in changes(session)] == [(3, 9)]
 
 
+@pytest.mark.sampled
 def test_many_watches_arrays_bytes_and_conditions(folder):
     with branches(folder).debug() as session:
         for index in range(0, 256, 8):
@@ -54,11 +56,12 @@ def test_many_watches_arrays_bytes_and_conditions(folder):
         session.execute("delete\nstarti\nwatch ((char *)out)[4 * 7 + 1]\nwatch ((char *)out)[1]")
         assert [(change.lane, change.new) for change in changes(session)] == [(7, 1024 >> 8)]
         session.execute("delete\nstart\nwatch *out@256 if out[i] == 603")
-        for reverse in (False, True):
+        for reverse in (False, True) if session.can_reverse else [False]:
             (change,) = changes(session, reverse=reverse)
             assert (change.expression, change.new, change.lanes) == ("out[200]", 603, (8,))
 
 
+@pytest.mark.sampled
 @on_both_targets
 def test_lds_is_watched_in_its_workgroup_and_atomics_are_seen(folder, target):
     with exchange(folder, **target).debug() as session:
@@ -82,6 +85,7 @@ def test_the_lane_whose_store_stays_is_responsible(folder):
         assert (change.lane, change.lanes) == (change.new, tuple(range(9)))
 
 
+@pytest.mark.sampled
 @on_both_targets
 def test_a_local_is_watched_in_its_lane_until_its_wave_ends(folder, target):
     with branches(folder, **target).debug() as session:
@@ -91,7 +95,7 @@ def test_a_local_is_watched_in_its_lane_until_its_wave_ends(folder, target):
         assert (session.watchpoints, session.resume().reason) == ([], "finished")
 
 
-@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("reverse", [False, pytest.param(True, marks=pytest.mark.history)])
 def test_a_local_is_watched_until_its_own_call_is_left(folder, reverse):
     with calls(folder, n=5).debug() as session:
         session.execute(f"tbreak {CALLS.second} if n == 4\ncontinue")
@@ -101,6 +105,7 @@ def test_a_local_is_watched_until_its_own_call_is_left(folder, reverse):
         assert (session.line, session.evaluate("n")[0]) == (CALLS.first, 5)
 
 
+@pytest.mark.sampled
 def test_registers_are_watched_in_their_wave():
     kernel = wavedbg.load(EXAMPLES / "squares.s").kernel()
     with kernel.launch(np.zeros(64, np.uint32), groups=1, group_size=64).debug() as session:
@@ -109,9 +114,10 @@ def test_registers_are_watched_in_their_wave():
         assert (first.watchpoint, first.lane, first.site.line) == (3, None, 9)
         assert (written.wave, written.lane, written.new, written.site.line) == (1, 9, 41 * 41, 11)
         assert (read.watchpoint, read.access, read.site.line) == (2, "read", 14)
-        session.execute("rsi\nwatch $v1")
-        (undone,) = changes(session, reverse=True)
-        assert (undone.old, undone.site.line) == (0, 11)
+        if session.can_reverse:
+            session.execute("rsi\nwatch $v1")
+            (undone,) = changes(session, reverse=True)
+            assert (undone.old, undone.site.line) == (0, 11)
 
 
 @on_both_targets
@@ -139,7 +145,8 @@ def test_a_watch_ends_a_step_and_a_breakpoint_just_after_it_is_reported_once(fol
         session.execute("watch out[0]")
         session.resume()
         after = session.pc
-        assert session.step_instruction(reverse=True).changes[0].new == 3
+        if session.can_reverse:
+            assert session.step_instruction(reverse=True).changes[0].new == 3
         session.execute(f"break *{after}\nstarti")
         assert session.next(100).reason == "watchpoint"
         assert [session.resume().position.wave for _ in range(2)] == [0, 1]

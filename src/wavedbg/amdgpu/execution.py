@@ -90,32 +90,48 @@ class CardExecution(Attachment):
         self.attach(jobs.launch(self._device, self.prepare()))
 
     def _explain(self, event: Event) -> Event:
-        is_finished = isinstance(event, target.Finished)
-        if is_finished and self._device.last_fault() != self._old_fault:  # and no wave was told
-            event = self._replay(Vigilance.HOST)
-        elif isinstance(event, LateFault) and not self._is_edited:
-            event = self._replay(Vigilance.SCOUTS)
-        elif is_finished and not self._has_results:
+        while self._is_imprecise(event) and self._can_replay:
+            event = self._replay()
+        is_unexplained = isinstance(event, target.Finished) and self._is_imprecise(event)
+        if isinstance(event, target.Finished | target.WaveFault):
+            self._old_fault = self._device.last_fault()
+        if isinstance(event, target.Finished):
             self._take_results()
+        if is_unexplained:
+            raise CardError(f"the card reports a memory fault{self._page}, but not its wave")
         return super()._explain(event)
 
-    def _replay(self, vigilance: Vigilance) -> Event:
-        """Run from the start to the fault once more, this time stopping before it."""
-        fault, watches = self._device.last_fault(), self._watching.watches
-        where = f" in the page at {fault.page:#x}" if fault else ""
-        if self._is_edited:
-            self._old_fault = fault
-            raise CardError(f"the card reports a memory fault{where}, but not the wave at fault")
-        self._watching.vigilance = max(self._watching.vigilance, vigilance)
-        self._watching.set_watches(())
-        self.restart()
-        event = Run(self._scene, {}, lambda: self._interrupted)()
-        self._watching.set_watches(watches)
+    def _is_imprecise(self, event: Event) -> bool:
+        """A card might also tell the driver of a fault, and let the wave go on."""
         if isinstance(event, target.Finished):
-            raise CardError(f"the card reported a memory fault{where}, which a second run lacked")
+            return self._device.last_fault() != self._old_fault
+        return isinstance(event, LateFault)
+
+    @property
+    def _can_replay(self) -> bool:
+        return not self._is_edited and self._watching.vigilance is not Vigilance.HOST
+
+    @property
+    def _page(self) -> str:
+        fault = self._device.last_fault()
+        return f" in the page at {fault.page:#x}" if fault else ""
+
+    def _replay(self) -> Event:
+        """Run from the start to a fault once more, looking closer and heeding nothing else."""
+        watches, event = self._watching.watches, None
+        self._watching.set_watches(())
+        while self._can_replay and (event is None or isinstance(event, target.Finished)):
+            self._watching.look_closer()
+            self.restart()
+            event = Run(self._scene, {}, lambda: self._interrupted)()
+        self._watching.set_watches(watches)
+        if event is None or isinstance(event, target.Finished):
+            raise CardError(f"the card reported a memory fault{self._page}, which did not recur")
         return event
 
     def _take_results(self) -> None:
+        if self._has_results:
+            return
         self._code.unpatch()
         if self._debugged:
             for mapping in self._mappings:

@@ -83,16 +83,23 @@ class _Edit:
         scope = self._scope
         scope.read(*place, lane)
         mapping = scope.image.mapping_at(place.address) if place.space is Space.GLOBAL else None
-        history = scope.execution.history
-        has_started = history is None or history.now > 0
         is_argument = mapping and mapping.address == scope.image.launch.kernarg_address
         if is_argument and scope.image.code.is_shader:
             raise InputError("push constants arrive in registers, and cannot be changed by name")
-        if is_argument and has_started:
+        if is_argument and _has_started(scope):
             raise InputError(
                 "the argument has no place here: only its value at launch is known,"
                 " which can be changed only before the first instruction"
             )
+
+
+def _has_started(scope: Scope) -> bool:
+    """Whether any instruction has run. With no history, the waves' places have to tell."""
+    execution, dispatch = scope.execution, scope.image.launch.dispatch
+    if execution.history:
+        return execution.history.now > 0
+    at_start = [(wave, dispatch.entry) for wave in range(dispatch.waves_per_group)]
+    return [(wave.id, wave.pc) for wave in execution.waves()] != at_start
 
 
 def _set_register(registers: Registers, place: RegisterPlace | str, write: _Write) -> None:

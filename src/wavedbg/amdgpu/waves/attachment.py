@@ -45,7 +45,7 @@ class Attachment:
         self._lease, self._dispatch, self._debugged = lease, dispatch, debugged
         self._mailbox = Mailbox(lease.device, dispatch)
         self._bounds = Bounds(dispatch, mappings)
-        self._code = Code(dispatch, self._bounds, memory)
+        self._code = Code(dispatch, self._bounds, memory, debugged=debugged)
         self._pads = Pads(lease.device, dispatch, self._code, self._mailbox)
         self._watching = Watching(lease, self._code, self._pads, vigilance)
         self._breakpoints: Places = {}
@@ -190,8 +190,7 @@ class Attachment:
         """The kernel driver knows the page of a late fault, unless it was in LDS."""
         if not isinstance(event, LateFault):
             return event
-        self._watching.vigilance = max(self._watching.vigilance, Vigilance.SCOUTS)
-        self._watching.reconsider()
+        self._watching.look_closer()
         fault = self._lease.device.last_fault()
         pages: dict[int | None, int] = {None: fault.page} if fault else {}
         access = fault.access if fault else Access.READ

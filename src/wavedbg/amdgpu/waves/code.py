@@ -39,7 +39,9 @@ def trap(which: Trap) -> bytes:
 class Code:
     """Patches change only while no wave runs. Each replaces the first word of an instruction."""
 
-    def __init__(self, dispatch: Dispatch, bounds: Bounds, memory: Memory) -> None:
+    def __init__(
+        self, dispatch: Dispatch, bounds: Bounds, memory: Memory, *, debugged: bool
+    ) -> None:
         self._dispatch, self._bounds, self._memory = dispatch, bounds, memory
         self.instructions: dict[int, Instruction] = {}
         self.version = 0  # of what the card would fetch
@@ -47,7 +49,8 @@ class Code:
         self._patches: dict[int, bytes] = {}
         self._standing: dict[int, bytes] = {}  # the patches that are always there
         self._roots: set[int] = set()
-        self._ignored: frozenset[Role] = frozenset()
+        self._ignored: frozenset[Role] = frozenset()  # which are then left to the card
+        self._dropped = {Role.DEALLOCATION, Role.CLAUSE, *([] if debugged else [Role.DEBUGTRAP])}
         self.explore(dispatch.entry)
 
     def take_control(self, *, whole: bool) -> None:
@@ -69,7 +72,7 @@ class Code:
 
     def role(self, instruction: Instruction) -> Role:
         role = role_of(instruction)
-        return Role.PLAIN if role in self._ignored else role
+        return Role.PLAIN if role in self._ignored or role in self._dropped else role
 
     def at(self, address: int) -> Instruction:
         """Raises DecodeError."""
@@ -170,10 +173,9 @@ class Code:
     def _choose_standing(self) -> None:
         self._standing = {}
         for address, instruction in self.instructions.items():
-            if (role := self.role(instruction)) in (Role.DEALLOCATION, Role.CLAUSE):
-                self._standing[address] = NOP
-            elif role is not Role.PLAIN:
-                self._standing[address] = trap(_TRAPS.get(role, Trap.BREAK))
+            if (role := role_of(instruction)) is not Role.PLAIN and role not in self._ignored:
+                word = NOP if role in self._dropped else trap(_TRAPS.get(role, Trap.BREAK))
+                self._standing[address] = word
 
     def _patch(self, wanted: dict[int, bytes]) -> None:
         if wanted == self._patches:

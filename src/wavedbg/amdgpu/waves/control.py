@@ -168,7 +168,7 @@ class Run:
         if wave.is_refused:
             return target.IllegalInstruction(wave.id, "the card does not take it")
         match self._code.role(instruction):
-            case Role.TRAP:
+            case Role.TRAP | Role.DEBUGTRAP:
                 return target.Trapped(wave.id, instruction.fields["simm16"] & 0xFF)
             case Role.HALT:
                 return target.Trapped(wave.id, None)
@@ -204,7 +204,7 @@ class Run:
     def _tell(self, wave: Parked, news: _News) -> Event | None:
         if isinstance(news, list):
             return self._make_access(wave, news)
-        wave.reported = True
+        wave.reported |= not isinstance(news, target.WaveFault)
         wave.fault_is_late = wave.is_refused = False
         return news
 

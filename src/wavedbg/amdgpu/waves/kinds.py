@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from wavedbg.amdgpu.buffers import ADDRESS_MASK, canonical
 from wavedbg.isa import Arch, Instruction, Kind, Operand, Scalar, branch_target
-from wavedbg.target import Registers
+from wavedbg.target import Registers, Trapped
 
 _WORKGROUP_BARRIER = -1
 _DEALLOCATE_VGPRS = 3  # a message
@@ -15,6 +15,7 @@ class Role(Enum):
     PLAIN = auto()
     END = auto()
     TRAP = auto()
+    DEBUGTRAP = auto()
     HALT = auto()
     BARRIER = auto()  # which signals and then waits
     SIGNAL = auto()
@@ -44,7 +45,7 @@ def role_of(instruction: Instruction) -> Role:
         case "s_setkill" if immediate & 1:
             return Role.END
         case "s_trap":
-            return Role.TRAP
+            return Role.DEBUGTRAP if Trapped(0, immediate & 0xFF).is_debugtrap else Role.TRAP
         case "s_sendmsghalt":
             return Role.HALT
         case "s_sethalt" if immediate & 1:

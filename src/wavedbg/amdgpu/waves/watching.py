@@ -49,6 +49,10 @@ class Watching:
         self.watches = tuple(watches)
         self.reconsider()
 
+    def look_closer(self) -> None:
+        self.vigilance = Vigilance(min(self.vigilance + 1, Vigilance.HOST))
+        self.reconsider()
+
     def reconsider(self) -> None:
         self._sites = None
 
