@@ -15,14 +15,17 @@ from wavedbg.target import WaveState
 
 EXCHANGE = stepping.Lines(stepping.EXCHANGE)
 SHAPES = [("gfx1100", 32), ("gfx1201", 64), ("gfx1100", 64), ("gfx1201", 32)]
-TARGETS = [{"arch": arch, "wave_size": size} for arch, size in SHAPES]
 
 
 def targets(quick):
     cases = [
-        pytest.param(target, id="{arch}-{wave_size}".format(**target), marks=[pytest.mark.long] * (n >= quick))
-        for n, target in enumerate(TARGETS)
-    ]  # fmt: skip
+        pytest.param(
+            {"arch": arch, "wave_size": size},
+            id=f"{arch}-{size}",
+            marks=[] if number < quick else [pytest.mark.long],
+        )
+        for number, (arch, size) in enumerate(SHAPES)
+    ]
     return pytest.mark.parametrize("target", cases)
 
 

@@ -143,6 +143,7 @@ class Attachment:
     def set_registers(self, wave: int, registers: Registers) -> None:
         parked = self._find(wave)
         if registers.pc != parked.pc:
+            parked.reported = False
             # gfx11 signals and waits in one instruction, so a wave that is moved has done neither.
             self._scene.barriers.leave(parked, unsignal=self._dispatch.arch is Arch.GFX1100)
             if self._code.explore(registers.pc):
