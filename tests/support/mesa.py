@@ -39,6 +39,10 @@ def backports():
     return {"VK_ICD_FILENAMES": str(BACKPORTS / "radv.json"), "LD_LIBRARY_PATH": str(_LIBRARIES)}
 
 
+def newer_lavapipe():
+    return backports() | {"VK_ICD_FILENAMES": str(BACKPORTS / "lvp.json")}
+
+
 def radv(arch):
     """The oldest of the two that knows `arch`."""
     return backports() if str(arch) == "gfx1201" else stock()
@@ -46,8 +50,8 @@ def radv(arch):
 
 def download():
     DOWNLOADS.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=DOWNLOADS) as name:
-        folder = Path(name)
+    with tempfile.TemporaryDirectory(dir=DOWNLOADS) as temporary:
+        folder = Path(temporary)
         (folder / "sources.list").write_text(_SOURCE)
         (folder / "lists/partial").mkdir(parents=True)
         # Package lists of its own leave the machine's as they are, and need no root.
@@ -62,10 +66,11 @@ def download():
         tree = folder / "tree"
         for package in folder.glob("*.deb"):
             subprocess.run(["dpkg", "-x", package, tree], check=True)
-        (shipped,) = tree.glob("usr/share/vulkan/icd.d/radeon_icd*.json")
-        manifest = json.loads(shipped.read_text())
-        manifest["ICD"]["library_path"] = os.fspath(_LIBRARIES / "libvulkan_radeon.so")
-        (tree / "radv.json").write_text(json.dumps(manifest))
+        for name, driver in {"radv": "radeon", "lvp": "lvp"}.items():
+            (shipped,) = tree.glob(f"usr/share/vulkan/icd.d/{driver}_icd*.json")
+            manifest = json.loads(shipped.read_text())
+            manifest["ICD"]["library_path"] = os.fspath(_LIBRARIES / f"libvulkan_{driver}.so")
+            (tree / f"{name}.json").write_text(json.dumps(manifest))
         tree.rename(BACKPORTS)
 
 

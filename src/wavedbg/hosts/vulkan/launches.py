@@ -4,6 +4,8 @@ import dataclasses
 import struct
 from collections.abc import Iterator, Sequence
 
+from wavedbg.debugger.expressions.values import Datum
+from wavedbg.debugger.formats import format_value
 from wavedbg.errors import InputError
 from wavedbg.hosts.vulkan.commands import Bound
 from wavedbg.hosts.vulkan.objects import Buffer, Descriptor
@@ -41,7 +43,10 @@ def prepare(
 
 
 def _constants(kernel: ShaderKernel, constants: bytearray) -> str:
-    return constants[: kernel.push.size].hex(" ", -4) if kernel.push else ""
+    if kernel.push is None:
+        return ""
+    block = Datum(kernel.push.type, bytes(constants[: kernel.push.size]))
+    return format_value(block, None, lambda *_: "")
 
 
 def _noted(extent: Extent, descriptor: Descriptor | None) -> Extent:

@@ -56,12 +56,14 @@ class VulkanOverseer(Overseer):
                 raise _Unsupported(str(error)) from None
 
     def dispatch(self, launch: Launch) -> bool:
-        bound = self._ring.bound
+        bound, supervisor = self._ring.bound, self._supervisor
         if not bound.is_dispatching:
             return False
         try:
             prepared, aliases = prepare(bound, launch.dispatch, launch.mappings)
-            self._supervisor.submit(launch_of(prepared, self._supervisor.settings.device), aliases)
+            if supervisor.settings.debug and supervisor.wants([prepared.kernel.name, *aliases]):
+                supervisor.note(prepared.kernel.caveat)
+            supervisor.submit(launch_of(prepared, supervisor.settings.device), aliases)
         except InputError as error:
             raise _Unsupported(str(error)) from None
         except DeviceLost as error:
@@ -69,10 +71,10 @@ class VulkanOverseer(Overseer):
         return True
 
     def fault(self, fault: VmFault) -> None:
-        self._tenants[fault.vmid].lose_devices()
         self._supervisor.refuse(f"a command reaches {fault.address:#x}, where there is no memory")
+        self._tenants[fault.vmid].lose_devices()
 
     def failed(self, job: Job, error: JobError) -> None:
-        self._ring.bound.objects.lose_devices()
         if not isinstance(error, _Explained):
             self._supervisor.refuse(str(error))
+        self._ring.bound.objects.lose_devices()

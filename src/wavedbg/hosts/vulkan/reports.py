@@ -122,7 +122,9 @@ class Report:
 
     @_on("made pipeline")
     def pipeline(self, plan: int, pipeline: int) -> None:
-        self._objects.pipelines[pipeline] = self._objects.plans.pop(plan)
+        made = self._objects.plans.pop(plan)
+        if pipeline:
+            self._objects.pipelines[pipeline] = made
 
     @_on("vkDestroyPipeline")
     def pipeline_gone(self, device: int, pipeline: int) -> None:

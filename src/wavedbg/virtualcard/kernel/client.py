@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from wavedbg.virtualcard.kernel.driver import Driver
-from wavedbg.virtualcard.kernel.fences import SyncObject
+from wavedbg.virtualcard.kernel.fences import SyncObject, when_signalled
 from wavedbg.virtualcard.kernel.files import File, Handles, require
 from wavedbg.virtualcard.kernel.memory import Buffer
 from wavedbg.virtualcard.kernel.scheduler import Context
-from wavedbg.virtualcard.kernel.spaces import AddressSpace
+from wavedbg.virtualcard.kernel.spaces import SIZE, AddressSpace
 from wavedbg.virtualcard.kernel.uapi import Ioctl
 from wavedbg.virtualcard.shim import Call, Refusal
 from wavedbg.virtualcard.structures import decode
@@ -74,5 +74,4 @@ class Client(File):
             for context in self.contexts.objects.values():
                 self.driver.scheduler.drop(context, errno.ESRCH)
             self.driver.vmids.unreserve(self.space)
-            if all(job.space is not self.space for job in self.driver.scheduler.running):
-                self.space.clear(0, 1 << 64)
+            when_signalled(self.space.jobs, lambda: self.space.clear(0, SIZE))

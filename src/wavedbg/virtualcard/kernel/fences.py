@@ -31,6 +31,13 @@ def pending(*groups: Fences) -> Fences:
     return tuple({fence: None for fence in itertools.chain(*groups) if not fence.signalled})
 
 
+def when_signalled(fences: Fences, callback: Callable[[], None]) -> None:
+    if waiting := pending(fences):
+        waiting[0].callbacks.append(lambda: when_signalled(waiting, callback))
+    else:
+        callback()
+
+
 class SyncObject:
     """A timeline of fences. A binary object is one whose only point is 0."""
 

@@ -97,16 +97,19 @@ static int32_t create_device(word physical, struct device_info *given, word allo
     enrol(device, *made, link.device_function);
 #define FIND(name) device->name = find_with_alias(device, #name, #name "KHR");
     USED(FIND)
-    if ((result = make_tag_buffer(device))) on_vkDestroyDevice(*made, allocator, 0, 0, 0, 0, 0, 0);
-    else ask(VULKAN, "vkCreateDevice", (word)device->key, address_of(device, device->tag_buffer));
-    return result;
+    if ((result = make_tag_buffer(device))) {
+        CALL(on_vkDestroyDevice, *made, allocator);
+        return result;
+    }
+    device->tag_address = address_of(device, device->tag_buffer);
+    ask(VULKAN, "vkCreateDevice", (word)device->key, device->tag_address);
+    return SUCCESS;
 }
 
 HOOK(vkDestroyDevice) {
     if (!a) return SUCCESS;
-    word tags = owner_of(a)->tag_buffer;
-    if (tags) ask(VULKAN, "vkDestroyDevice", address_of(owner_of(a), tags));
-    PASS_ON(vkDestroyBuffer, a, tags);
+    ask(VULKAN, "vkDestroyDevice", owner_of(a)->tag_address);
+    PASS_ON(vkDestroyBuffer, a, owner_of(a)->tag_buffer);
     PASS_ON(vkFreeMemory, a, owner_of(a)->tag_memory);
     return PASS_ON(vkDestroyDevice, a, b);
 }

@@ -10,8 +10,8 @@
     X(vkUpdateDescriptorSets) X(vkUpdateDescriptorSetWithTemplate)                     \
     X(vkSetDebugUtilsObjectNameEXT)
 #define REPORTED(X)                                                                    \
-    X(vkCreateBuffer) X(vkCreateShaderModule) X(vkCreateDescriptorSetLayout)           \
-    X(vkCreatePipelineLayout) X(vkAllocateDescriptorSets) X(vkCreateDescriptorUpdateTemplate)
+    X(vkCreateShaderModule) X(vkCreateDescriptorSetLayout) X(vkCreatePipelineLayout)   \
+    X(vkAllocateDescriptorSets) X(vkCreateDescriptorUpdateTemplate)
 
 // RADV does not notice that a job has failed, so the layer says so in its place.
 #define CHECKED(X)                                                                     \
@@ -35,7 +35,7 @@
 
 // Each of these has a function of its own.
 #define SPECIAL(X)                                                                     \
-    X(vkDestroyDevice) X(vkBindBufferMemory) X(vkBindBufferMemory2)                    \
+    X(vkDestroyDevice) X(vkCreateBuffer) X(vkBindBufferMemory) X(vkBindBufferMemory2)  \
     X(vkCreateComputePipelines) X(vkWaitForFences) X(vkWaitSemaphores)                 \
     X(vkGetQueryPoolResults) X(vkCmdBindPipeline) X(vkCmdBindDescriptorSets)           \
     X(vkCmdBindDescriptorSets2) X(vkCmdPushConstants) X(vkCmdPushConstants2)
@@ -50,7 +50,7 @@
 struct owner {
     struct owner *older;
     void *key;
-    word handle, tag_buffer, tag_memory;
+    word handle, tag_buffer, tag_memory, tag_address;
     finder find;
 #define FIELD(name) command name;
     USED(FIELD) FIELD(vkEnumeratePhysicalDevices)

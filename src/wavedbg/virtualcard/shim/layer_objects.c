@@ -19,18 +19,28 @@ ANNOUNCED(ANNOUNCE)
     }
 REPORTED(REPORT)
 
+static void report_address(word device, word buffer) {
+    ask(VULKAN, "buffer address", buffer, address_of(owner_of(device), buffer));
+}
+
+HOOK(vkCreateBuffer) {
+    int32_t result = owner_of(a)->vkCreateBuffer(ALL);
+    if (result) return result;
+    ask(VULKAN, "vkCreateBuffer", ALL);
+    if (((struct buffer_info *)b)->flags & SPARSE_BINDING) report_address(a, *(word *)d);
+    return SUCCESS;
+}
+
 HOOK(vkBindBufferMemory) {
     int32_t result = owner_of(a)->vkBindBufferMemory(ALL);
-    if (result == SUCCESS) ask(VULKAN, "buffer address", b, address_of(owner_of(a), b));
+    if (result == SUCCESS) report_address(a, b);
     return result;
 }
 
 HOOK(vkBindBufferMemory2) {
     int32_t result = owner_of(a)->vkBindBufferMemory2(ALL);
-    for (uint32_t index = 0; result == SUCCESS && index < (uint32_t)b; index++) {
-        word buffer = ((struct binding_info *)c)[index].buffer;
-        ask(VULKAN, "buffer address", buffer, address_of(owner_of(a), buffer));
-    }
+    for (uint32_t index = 0; result == SUCCESS && index < (uint32_t)b; index++)
+        report_address(a, ((struct binding_info *)c)[index].buffer);
     return result;
 }
 

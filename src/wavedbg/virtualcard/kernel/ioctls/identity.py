@@ -36,11 +36,13 @@ class Product:
     family: int
     external_revision: int
     address_configuration: int
+    l2_kib: int
+    last_level_mib: int
 
 
 PRODUCTS = {
-    Arch.GFX1100: Product(0x744C, 145, 0x01, 0x545),
-    Arch.GFX1201: Product(0x7550, 152, 0x51, 0x544),
+    Arch.GFX1100: Product(0x744C, 145, 0x01, 0x545, 6144, 96),
+    Arch.GFX1201: Product(0x7550, 152, 0x51, 0x544, 8192, 64),
 }
 
 
@@ -161,6 +163,13 @@ def _device(driver: Driver) -> answers.Device:
         wave_front_size=32,
         num_shader_visible_vgprs=1536,
         num_tcc_blocks=4 * design.engines,
+        tcp_cache_size=32,
+        num_sqc_per_wgp=1,
+        sqc_data_cache_size=16,
+        sqc_inst_cache_size=32,
+        gl1c_cache_size=256,
+        gl2c_cache_size=product.l2_kib,
+        mall_size=product.last_level_mib << 20,
     )
     # Engines past the fourth take the upper half of each row.
     for engine in range(design.engines):

@@ -7,7 +7,7 @@ from ctypes import Structure
 
 from wavedbg.virtualcard.kernel import arguments
 from wavedbg.virtualcard.kernel.client import Client, handles
-from wavedbg.virtualcard.kernel.fences import Fences, Monitor, SyncObject, pending
+from wavedbg.virtualcard.kernel.fences import Fences, Monitor, SyncObject, pending, when_signalled
 from wavedbg.virtualcard.kernel.files import File, require
 from wavedbg.virtualcard.kernel.uapi import Ioctl, OtherIoctl, SyncFlag
 from wavedbg.virtualcard.shim import Call, Refusal
@@ -33,15 +33,8 @@ class SyncFile(File):
 
     def give(self, call: Call) -> int:
         descriptor = call.serve(self)
-
-        def announce() -> None:
-            if waiting := pending(self.fences):
-                waiting[0].callbacks.append(announce)
-            else:
-                call.channel.make_readable(self)
-
         with self._monitor:
-            announce()
+            when_signalled(self.fences, lambda: call.channel.make_readable(self))
         return descriptor
 
     def ioctl(self, call: Call, request: int, address: int) -> None:
