@@ -17,6 +17,7 @@ DIALECTS = {
         "causes": "hwreg(HW_REG_TRAPSTS)",
         "id": "16 | 8 << 16",
         "wait": "s_waitcnt 0",
+        "coherent": "glc",
         "group": "s2",
         "barrier": "s_barrier",
     },
@@ -25,6 +26,7 @@ DIALECTS = {
         "causes": "hwreg(HW_REG_EXCP_FLAG_PRIV)",
         "id": "28 | 4 << 16",
         "wait": "s_wait_idle",
+        "coherent": "scope:SCOPE_SYS",
         "group": "ttmp9",
         "barrier": "s_barrier_signal -1\ns_barrier_wait -1",
     },
@@ -61,7 +63,7 @@ HANDLER = """
     log 24, ttmp2
     s_mov_b64 exec, s[20:21]
 poll:
-    s_load_b32 ttmp2, ttmp[14:15], 4
+    s_load_b32 ttmp2, ttmp[14:15], 4 {coherent}
     {wait}
     s_cmp_eq_u32 ttmp2, 0
     s_cbranch_scc1 leave
@@ -98,9 +100,10 @@ class Record(NamedTuple):
 
 
 class Trapping(Bench):
-    def install(self, extra="", uncached=True, shift=8, enable=1, spi=1, **debug):
+    def install(self, extra="", uncached=True, shift=8, enable=1, spi=1, dialect=(), **debug):
+        words = DIALECTS[self.arch] | dict(dialect)
         returning = "glc" if self.arch is GFX11 else "th:TH_ATOMIC_RETURN"
-        handler = self.load(HANDLER.format(**DIALECTS[self.arch], extra=extra, returning=returning))
+        handler = self.load(HANDLER.format(**words, extra=extra, returning=returning))
         self.mailbox = self.allocate(64 + 32 * 4096, uncached=uncached)
         for name, address in (("TBA", handler.address), ("TMA", self.mailbox.address)):
             low, high = halves(address >> shift)
@@ -390,6 +393,12 @@ def test_a_cached_mailbox_fails(works, uncached):
         bench.shut_gate()
         message = bench.failure(bench.kernel("s_trap 1\ns_endpgm"))
         assert f"polls cached memory, which starts at {bench.mailbox.address:#x}" in message
+
+
+def test_so_does_a_poll_that_does_not_go_past_the_caches(arch):
+    with Trapping(arch).install(dialect={"coherent": ""}) as bench:
+        bench.shut_gate()
+        assert "polls with s_load_b32" in bench.failure(bench.kernel("s_trap 1\ns_endpgm"))
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from wavedbg.isa import Instruction
 from wavedbg.program.dispatch import Mapping
 from wavedbg.softgpu.runtime.addressing import Request, Use
 from wavedbg.softgpu.runtime.state import Site, Spaces
 from wavedbg.virtualcard.chip.behaviour import Behaviour
+from wavedbg.virtualcard.chip.jobs import JobError
 from wavedbg.virtualcard.chip.mmu import Translation
+
+_LOADS = ("s_load", "s_buffer_load", "global_load", "buffer_load")
+_SYSTEM_SCOPE = 3
 
 _Bytes = NDArray[np.uint8]
 
@@ -34,15 +39,27 @@ class DataCache:
             memory, clean, copy = self._lines.pop()
             np.copyto(memory, copy, where=copy != clean)
 
-    def cached_reads(self, translation: Translation, sites: Iterable[Site]) -> set[int]:
-        """Where the cached memory starts that some sites have read."""
+    def check_poll(
+        self, translation: Translation, loop: Sequence[Instruction], sites: Iterable[Site]
+    ) -> None:
+        """Given a loop that waits for the host and the sites that it used, fail if it is deaf."""
         uncached = translation.uncached if self._heeds_type else ()
-        used = (site for site in sites if site.room and site.space == Spaces.GLOBAL)
-        read = (site for site in used if Request.unpack(site.request).use is Use.READ)
-        starts = {translation.fold(site.start) for site in read}
-        return {start for start in starts if translation.holding(start) not in uncached}
+        for site in sites:
+            if site.room and site.space == Spaces.GLOBAL:
+                address = translation.fold(site.start)
+                reads = Request.unpack(site.request).use is Use.READ
+                if reads and translation.holding(address) not in uncached:
+                    raise _deaf(f"cached memory, which starts at {address:#x}")
+        if not any(instruction.name.endswith("_inv") for instruction in loop):
+            for load in (each for each in loop if each.name.startswith(_LOADS)):
+                if not load.fields.get("glc") and load.fields.get("scope") != _SYSTEM_SCOPE:
+                    raise _deaf(f"with {load.name}, which may hit in the nearest cache")
 
     def _fill(self, mapping: Mapping) -> Mapping:
         clean = mapping.data.copy()
         self._lines.append((mapping.data, clean, clean.copy()))
         return replace(mapping, data=self._lines[-1][2])
+
+
+def _deaf(how: str) -> JobError:
+    return JobError(f"the trap handler polls {how}, so it would never see what the host writes")

@@ -7,6 +7,7 @@ or are halted, rounds are short and ever further apart.
 
 import concurrent.futures
 import ctypes
+import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +25,7 @@ from wavedbg.virtualcard.chip.caches import DataCache
 from wavedbg.virtualcard.chip.cores import Core
 from wavedbg.virtualcard.chip.debugging import Command, Order, Start
 from wavedbg.virtualcard.chip.design import Design
-from wavedbg.virtualcard.chip.jobs import POLL_SECONDS, JobError
+from wavedbg.virtualcard.chip.jobs import POLL_SECONDS
 from wavedbg.virtualcard.chip.registers import RegisterFile
 from wavedbg.virtualcard.chip.sequencer import NAP_TICKS, Context, Sequencer
 from wavedbg.virtualcard.chip.waves import Wave
@@ -32,6 +33,7 @@ from wavedbg.virtualcard.chip.waves import Wave
 _SHORTEST, _LONGEST = 2**11, 2**17  # of a round on one thread, in instructions
 _BETWEEN_LOOKS = 8  # longest rounds, when every core works
 _LONGEST_POLL = 512  # a round may begin and end inside one
+_SAMPLE = 64  # waves, among which to look for different polling loops
 _MOSTLY = 0.9
 _VMID_SHIFT = 24  # in HW_ID2
 _REST = 1 / 10  # of the time for which nothing has happened
@@ -159,7 +161,8 @@ class Run:
         self._watchers = (Watcher * len(watches))(*map(_watcher, watches))
         machine.watchers, machine.watcher_count = ctypes.addressof(self._watchers), len(watches)
         context.watches = list(zip(watches, self._watchers, strict=True))
-        self._forget_sites()
+        for sequencer in self._sequencers:
+            sequencer.driver.forget_sites()
 
     # Rounds
 
@@ -175,7 +178,7 @@ class Run:
         length = max(min(length, longest), shortest)
         outcome = self._in_turn(length)
         if outcome is _Outcome.POLLING and not self._polls_are_checked:
-            self._check_polls(shortest)
+            self._check_polls()
         return outcome is _Outcome.POLLING, 2 * length if outcome is _Outcome.BUSY else shortest
 
     def _in_turn(self, length: int) -> _Outcome:
@@ -229,25 +232,16 @@ class Run:
         working = zip(self._sequencers, outcomes, strict=True)
         self._sequencers = [each for each, outcome in working if outcome is not _Outcome.DONE]
 
-    def _forget_sites(self) -> None:
-        for sequencer in self._sequencers:
+    def _check_polls(self) -> None:
+        """Watch a wave go round each loop, and see whether a card would let it hear the host."""
+        sequencer = self._sequencers[0]
+        translation = self._context.mmu.translation(self._context.job.vmid)
+        places = {each.header.pc: each for each in itertools.islice(self._residents, _SAMPLE)}
+        for resident in places.values():
             sequencer.driver.forget_sites()
-
-    def _check_polls(self, length: int) -> None:
-        """Look at what the waves read, and twice, since one may have done so on its way to wait."""
-        translation, seen = self._context.mmu.translation(self._context.job.vmid), []
-        for _ in range(2):
-            self._forget_sites()
-            if self._in_turn(length) is not _Outcome.POLLING:
-                return
-            sites = (site for each in self._sequencers for site in each.driver.worker.sites)
-            seen.append(self._cache.cached_reads(translation, sites))
-        self._polls_are_checked = True
-        if polled := seen[0] & seen[1]:
-            raise JobError(
-                f"the trap handler polls cached memory, which starts at {min(polled):#x},"
-                " so it would never see what the host writes"
-            )
+            if loop := sequencer.poll_once(Wave(resident, self._design.arch)):
+                self._cache.check_poll(translation, loop, sequencer.driver.worker.sites)
+                self._polls_are_checked = True
 
 
 def _watcher(watch: debugging.Watch) -> Watcher:

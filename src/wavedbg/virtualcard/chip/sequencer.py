@@ -106,6 +106,16 @@ class Sequencer:
             if status is not Status.INTERRUPTED or wave.header.retired != before:
                 return status
 
+    def poll_once(self, wave: Wave) -> list[Instruction]:
+        """Take a wave round its loop in the handler, and give that; or nothing if it leaves it."""
+        start, loop = wave.header.pc, []
+        for _ in range(wave.scalars[Kept.NAP_PERIOD]):
+            if wave.header.ended or not wave.in_handler or not (coming := self._instruction(wave)):
+                return []
+            loop.append(coming)
+            self._causes(wave, self._step(wave))
+        return loop if wave.header.pc == start else []
+
     def _run_on(self, wave: Wave) -> int:
         """The report of a memory access takes a while to come back."""
         causes = 0
