@@ -20,6 +20,7 @@ _IGNORES_EXEC = re.compile(r"s_|v_(readlane|writelane|permlane64|s?wmma|s_)|ds_b
 _REGULAR = re.compile(
     r"(?!t|\w+_(?:tr|block|format)_).*?_(?:[biuf]|bf)(8|16|32|64|96|128|256|512)(_d16(_hi)?)?"
 )
+_WIDE_MADS = ("v_mad_u64_u32", "v_mad_i64_i32", "v_mad_co_u64_u32", "v_mad_co_i64_i32")
 _RELATIVE = {"movrels_": ("src0",), "movreld_": ("dst",), "movrelsd_": ("src0", "dst")}
 
 
@@ -80,6 +81,10 @@ def _describe_arithmetic(
             return reads
         facts.written_lanes = chosen
         return reads if chosen == ALL else reads - vectors
+    if name in _WIDE_MADS:
+        # Compilers use it for 32 bits with any upper half, in nearly every kernel's first lines.
+        reads -= set(registers.of_roles(instruction, "src2")[1:])
+        return reads | set(registers.of_roles(instruction, "src0", "src1"))
     if "mma_" in name:
         facts.written_lanes = ALL
     if vectors and "dst" in operands and len(signatures.written_bits(instruction)) < 32:

@@ -162,6 +162,7 @@ class Tracker(Observer):
         wave, facts, row = self.wave, self.wave.facts, 4 * self.wave.size
         inputs, before = reserved(MOST_READS * row), reserved(MOST_WRITES * row)
         results, changes = reserved(MOST_WRITES * row), reserved(MOST_WRITES * row)
+        undefined = reserved(MOST_READS * row)
         reads, writes = reserved(MOST_READS * 4), reserved(MOST_WRITES * 4)
 
         def each(listed: U64, count: U32) -> Iterator[tuple[U32, U64]]:
@@ -178,14 +179,15 @@ class Tracker(Observer):
         other = Variable(U32(facts.constant).spread(wave.size))
         for register, at in each(reads, facts.read_count):
             store(inputs + at, value := self._get(register))
-            other.value |= value & ~self.registers.bits(register)
+            store(undefined + at, bits := self.registers.bits(register))
+            other.value |= value & ~bits
         for register, at in each(writes, facts.write_count):
             store(before + at, self._get(register))
             store(changes + at, U32(0).spread(wave.size))
 
         with counting(_SCRAMBLED + 2) as trial:  # the first is of the true values
             for register, at in each(reads, facts.read_count):
-                value, bits = load(U32, inputs + at, wave.size), self.registers.bits(register)
+                value, bits = (load(U32, rows + at, wave.size) for rows in (inputs, undefined))
                 disturbed = value & ~bits | _pattern(trial - 1, register, other.value) & bits
                 self._set(register, disturbed.where(trial != 0, value))
             wave.rehearse()
