@@ -18,7 +18,7 @@ from wavedbg.jit import (
     when,
 )
 from wavedbg.jit.memory import load
-from wavedbg.softgpu.runtime.addressing import REACH, Use, find_span
+from wavedbg.softgpu.runtime.addressing import REACH, Use, extension, find_span
 from wavedbg.softgpu.runtime.state import (
     SITES,
     Group,
@@ -60,14 +60,15 @@ def announce(
         areas.leave_if(remaining == 0)
         lane = remaining.trailing_zeros()
         address = base + U64.join(low.lane(lane), high.lane(lane))
-        span = _span_at(worker, header, address)
+        span = _span_at(worker, header, address - extension(address))
+        span_start = span.start + extension(address)
         first = U64(0) if use is Use.READ else span.writable_from
         end = span.readable if use is Use.READ else span.writable_to
-        offset = address - span.start
+        offset = address - span_start
         give_if((offset < first) | (offset + size > end) | (span.space & spaces == 0))
 
         start = first.max(offset.saturating_sub(U64(REACH)))
-        start_low, start_high = (span.start + start - base).halves
+        start_low, start_high = (span_start + start - base).halves
         offsets, room = low - start_low, U32((end - start - size).min(2 * REACH))
         inside = (high - start_high == U32(low < start_low)) & (offsets <= room)
         these = remaining & inside.mask(audience.wave_size)
