@@ -133,13 +133,14 @@ def test_a_capture_runs_without_the_program(compute, tmp_path):
     assert np.load(result).tolist() == [4 * word + 5 for word in range(128, 192)]
 
 
-def test_checks_find_the_one_dispatch_that_overruns(compute):
+def test_checks_find_the_dispatches_that_overrun(compute):
     result = under_exec(
         [*compute, "chain", "descriptors", "overrun"], "--check", "--also=buffer-range"
     )
     assert result.returncode == 1
-    assert set(re.findall(r"In dispatch (\d+)", result.stderr)) == {"10"}
+    assert set(re.findall(r"In dispatch (\d+)", result.stderr)) == {"10", "11"}
     assert "past the end of argument data (400 bytes)" in result.stderr
+    assert "past the end of argument pointed (256 bytes)" in result.stderr
 
 
 def test_a_program_whose_debugger_dies_is_not_left_waiting(compute, tmp_path):

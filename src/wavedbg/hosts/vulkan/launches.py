@@ -2,7 +2,7 @@
 
 import dataclasses
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from wavedbg.debugger.expressions.values import Datum
 from wavedbg.debugger.formats import format_value
@@ -10,6 +10,7 @@ from wavedbg.errors import InputError
 from wavedbg.hosts.vulkan.commands import Bound
 from wavedbg.hosts.vulkan.objects import Buffer, Descriptor
 from wavedbg.program import PreparedLaunch
+from wavedbg.program.abi.adoption import View, adopt
 from wavedbg.program.dispatch import Dispatch, Extent, Mapping
 from wavedbg.program.shaders import ShaderKernel, describe_launch
 
@@ -37,16 +38,17 @@ def prepare(
     launch = describe_launch(kernel, dispatch, mappings, ranges, bytes(bound.constants), shown)
     by_range = {ranges[place]: each for place, each in descriptors.items()}
     extents = [_noted(each, by_range.get((each.address, each.size))) for each in launch.extents]
+    launch = dataclasses.replace(launch, extents=tuple(extents))
     if _USES_ADDRESSES in kernel.shader.spirv:
-        extents += _addressed(list(bound.objects.buffers.values()))
-    return dataclasses.replace(launch, extents=tuple(extents)), aliases
+        launch = _with_addressed(launch, list(bound.objects.buffers.values()))
+    return launch, aliases
 
 
 def _constants(kernel: ShaderKernel, constants: bytearray) -> str:
     if kernel.push is None:
         return ""
     block = Datum(kernel.push.type, bytes(constants[: kernel.push.size]))
-    return format_value(block, None, lambda *_: "")
+    return format_value(block, None, lambda _, address: f"{address:#x}")
 
 
 def _noted(extent: Extent, descriptor: Descriptor | None) -> Extent:
@@ -56,9 +58,20 @@ def _noted(extent: Extent, descriptor: Descriptor | None) -> Extent:
     return dataclasses.replace(extent, note=f"{extent.note}: {descriptor.buffer.name!r}{offset}")
 
 
-def _addressed(buffers: Sequence[Buffer]) -> Iterator[Extent]:
+def _with_addressed(launch: PreparedLaunch, buffers: Sequence[Buffer]) -> PreparedLaunch:
+    """A shader that holds pointers may reach any buffer whose address the program can take."""
+    extents = {extent.name: extent for extent in launch.extents}
     for buffer in buffers:
         if buffer.is_addressed and buffer.address:
-            yield Extent(
-                "buffer", buffer.name or f"{buffer.address:#x}", buffer.address, buffer.size
-            )
+            is_free = buffer.name and buffer.name not in extents
+            name = buffer.name if is_free else f"{buffer.address:#x}"
+            extents[name] = Extent("argument", name, buffer.address, buffer.size, note="by address")
+    return adopt(
+        launch.kernel,
+        launch.dispatch,
+        launch.mappings,
+        extents.values(),
+        kernarg_address=launch.kernarg_address,
+        views={name: View.of(array) for name, array in launch.buffers.items()},
+        labels=launch.labels,
+    )

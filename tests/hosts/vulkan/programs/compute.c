@@ -32,6 +32,14 @@ static VkCommandBuffer scaling(struct queue queue, struct buffer buffer, uint32_
     return commands;
 }
 
+static void poke_at(VkCommandBuffer commands, struct buffer data, uint64_t offset) {
+    struct pipeline poke = make_pipeline("poke", "poking", 0, NULL);
+    VkBufferDeviceAddressInfo info = INFO(BUFFER_DEVICE_ADDRESS_INFO, NULL, data.handle);
+    vkCmdBindPipeline(commands, COMPUTE, poke.handle);
+    push(commands, poke, &(uint64_t){vkGetBufferDeviceAddress(device, &info) + offset});
+    vkCmdDispatch(commands, 1, 1, 1);
+}
+
 // Two pipelines, two sets, a dynamic offset, a secondary command buffer and indirect dispatch.
 static void chain(void) {
     struct buffer totals = make_buffer("totals", 128), terms = make_buffer("terms", 256);
@@ -120,11 +128,7 @@ static void descriptors(void) {
         push(commands, pipeline, (uint32_t[]){2 + way, 64});
         vkCmdDispatch(commands, 1, 1, 1);
     }
-    struct pipeline poke = make_pipeline("poke", "poking", 0, NULL);
-    VkBufferDeviceAddressInfo info = INFO(BUFFER_DEVICE_ADDRESS_INFO, NULL, data.handle);
-    vkCmdBindPipeline(commands, COMPUTE, poke.handle);
-    push(commands, poke, &(uint64_t){vkGetBufferDeviceAddress(device, &info) + 1024});
-    vkCmdDispatch(commands, 1, 1, 1);
+    poke_at(commands, data, 1024);
     await(finish(first, commands));
     print("data", data);
 }
@@ -251,12 +255,13 @@ static void many(void) {
     print("data", data);
 }
 
-// One word too many.
+// One word too many, through a descriptor and through a pointer.
 static void overrun(void) {
     VkCommandBuffer commands = begin(first, PRIMARY);
     bind_scale(commands, make_buffer("short", 100), 3);
     push(commands, scale, (uint32_t[]){3, 101});
     vkCmdDispatch(commands, 2, 1, 1);
+    poke_at(commands, make_buffer("pointed", 64), 4);
     await(finish(first, commands));
 }
 
