@@ -91,7 +91,8 @@ class Code:
         return self.read(address, self.at(address).size)
 
     def is_patched(self, address: int) -> bool:
-        return address in self._patches
+        """With a trap, that is."""
+        return self._patches.get(address, NOP) != NOP
 
     def explore(self, root: int) -> bool:
         """Find the instructions that a wave can reach from an address. Were any of them new?"""

@@ -44,7 +44,8 @@ class Fleet:
         self.is_halted = False
         self._held = np.zeros(mailbox.posts.shape[:2], bool)
         self._gate, self._launch_version = 0, code.version
-        self._versions: dict[tuple[int, int], int] = {}  # of the code, as each post last saw it
+        # For each post, the last wave that dropped its cached code, and the versions of that time.
+        self._seen: dict[tuple[int, int], tuple[int, int, int]] = {}
         self.census = Census(mailbox.posts)
 
     @property
@@ -77,10 +78,8 @@ class Fleet:
         pc = wave.pc
         if self._code.is_patched(pc) or (step and "setreg" in self._code.at(pc).name):
             pc = self._pads.plain(pc)
-        version = self._code.version
-        stale = self._versions.get(wave.slot.place, self._launch_version) != version
-        self._versions[wave.slot.place] = version
-        self._mailbox[Board.PATCHED] = version != self._launch_version
+        seen = wave.id, self._code.version, self._pads.version
+        stale, self._seen[wave.slot.place] = self._seen.get(wave.slot.place) != seen, seen
         self._forget(wave)
         wave.release(pc, step=step, stale=stale)
 

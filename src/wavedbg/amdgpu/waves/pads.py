@@ -57,6 +57,7 @@ class Pads:
         self._pads: list[_Pad] = []
         self._known: dict[tuple[int, bool], int] = {}
         self._spare: int | None = None
+        self.version = 0
 
     def widened(self, dispatch: Dispatch, *, wanted: bool) -> Dispatch:
         """With one more block of VGPRs, for scouts, if a workgroup would still fit."""
@@ -114,7 +115,8 @@ class Pads:
         self._buffer.write(offset, scout + copy + _jump(address + len(copy)))
         self._pads.append(_Pad(address, len(copy), len(scout), scouts))
         self._known[address, scouts] = here
-        self._code.version += 1
+        self.version += 1
+        self._code.version += scouts  # any wave may be sent there, without the host
         return here
 
     def _scout(self, instruction: Instruction, encoded: bytes) -> bytes:
