@@ -380,3 +380,33 @@ def test_printf_is_shown_at_the_stop_after_it(folder, target):
         session.add_breakpoint(3)
         assert sorted(session.resume().output.split(";")) == ["", "0", "1", "2"]
         assert session.resume().output == ""
+        assert sorted(session.execute("run").partition("\n")[0].split(";")) == ["", "0", "1", "2"]
+
+
+def test_the_halves_of_a_barrier_tell_what_they_do_on_the_software_gpu(folder):
+    body = """\
+s_barrier_signal_isfirst -1
+s_cselect_b32 s8, 1, 0
+s_get_barrier_state s9, -1
+s_barrier_wait -1
+s_endpgm"""
+    kernel = assembled(folder, body, arch="gfx1201", wave_size=32)
+
+    def seen(device):
+        with kernel.launch(groups=1, group_size=96, device=device).debug() as session:
+            for wave in range(3):
+                session.focus(wave)
+                session.step_instruction(3)
+                yield session.evaluate("$s8")[0], session.evaluate("$s9")[0]
+            assert session.resume().reason == "finished"
+
+    assert list(seen("virtual")) == list(seen("soft"))
+
+
+@on_both_targets
+def test_a_step_survives_the_kernels_own_write_to_mode(folder, target):
+    body = "s_setreg_imm32_b32 hwreg(1), 0xf3\ns_mov_b32 s9, 1\ns_mov_b32 s9, 2\ns_endpgm"
+    kernel = assembled(folder, body, **target)
+    with kernel.launch(groups=1, group_size=1, device="virtual").debug() as session:
+        session.step_instruction(2)
+        assert (session.evaluate("$s9")[0], session.evaluate("$mode")[0]) == (1, 0xF3)

@@ -1,5 +1,7 @@
 """What the kernel prints, shown once however often time goes back and forth over it."""
 
+import copy
+
 import numpy as np
 
 from wavedbg.debugger.image import Image
@@ -15,7 +17,12 @@ _HEADER_SIZE = 8
 class Output:
     def __init__(self, image: Image, execution: Execution) -> None:
         self._image, self._execution = image, execution
-        self._buffer = image.launch.printf
+        self._buffer = copy.copy(image.launch.printf)
+        if self._buffer:  # for what `_fetch` brings, since the mapping is the target's to write
+            self._start = next(
+                m.address for m in image.launch.mappings if m.data is self._buffer.data
+            )
+            self._buffer.data = np.zeros(self._buffer.data.size, np.uint8)
         self._pending: list[str] = []
         self._last_line = ""
         self._shown = np.zeros(0, np.uint32)  # the records, as they were when they were shown
@@ -64,10 +71,9 @@ class Output:
 
     def _fetch(self, buffer: PrintfBuffer) -> None:
         """A card has the records in memory of its own. The header says how many there are."""
-        start = next(m.address for m in self._image.launch.mappings if m.data is buffer.data)
         for _ in ("header", "records"):
             size = _HEADER_SIZE + buffer.words().nbytes
-            fetched = self._execution.read(Space.GLOBAL, start, size)
+            fetched = self._execution.read(Space.GLOBAL, self._start, size)
             buffer.data[:size] = np.frombuffer(fetched, np.uint8)
 
     def _is_writing(self) -> bool:

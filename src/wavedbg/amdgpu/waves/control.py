@@ -5,7 +5,6 @@ looks at them in order. News is told once no earlier wave can move, so the order
 depend on which wave happened to be quicker. A wave that runs long is waited for only so long.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -19,15 +18,13 @@ from wavedbg.amdgpu.waves.code import Code
 from wavedbg.amdgpu.waves.fleet import Fleet
 from wavedbg.amdgpu.waves.kinds import BARRIER_ROLES, Role
 from wavedbg.amdgpu.waves.parked import Parked
+from wavedbg.amdgpu.waves.patience import Patience
 from wavedbg.amdgpu.waves.private import PrivateMemory
 from wavedbg.amdgpu.waves.watching import Contact, Watching
 from wavedbg.isa import DecodeError
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.target import Event, Execution, Places, Probe, Space, WaveEvent
 from wavedbg.target.evaluation import Evaluator
-
-_TICK = 1e-3  # seconds
-_PATIENCE = 500  # ticks
 
 
 @dataclass(frozen=True)
@@ -73,7 +70,7 @@ class Run:
         self._scene, self._fleet, self._code = scene, scene.fleet, scene.code
         self._breakpoints, self._is_interrupted = breakpoints, is_interrupted
         self._followed, self._stops = followed, stops
-        self._ticks, self._ticked = 0, time.monotonic()
+        self._patience = Patience(scene.fleet.ping)
         self._keeps_waiting = False  # whether a wave is held back for the sake of those that run
 
     def __call__(self) -> Event:
@@ -93,7 +90,7 @@ class Run:
         if is_gone or fleet.is_finished or self._is_interrupted():
             return self._conclude()
         ready, news = self._survey()
-        if news and (not ready or self._ticks >= _PATIENCE):
+        if news and (not ready or self._patience.is_spent):
             if fleet.is_halted:
                 return self._tell(*news)
             fleet.halt()  # which may bring other news first
@@ -143,7 +140,7 @@ class Run:
 
     @property
     def _all_may_run(self) -> bool:
-        return self._followed is None or self._ticks >= _PATIENCE
+        return self._followed is None or self._patience.is_spent
 
     def _examine(self, wave: Parked) -> _News | _State:
         scene, pc = self._scene, wave.pc
@@ -248,10 +245,7 @@ class Run:
             fleet.release(wave)
         self._keeps_waiting = has_news or self._followed is not None
         is_quiet = fleet.settle(self._has_waited_enough)
-        if self._keeps_waiting:
-            self._tick()
-        elif is_quiet:
-            self._ticks = 0
+        self._patience.end_round(is_quiet=is_quiet, keeps_waiting=self._keeps_waiting)
         self._scene.private.forget()
 
     def _perform(self, wave: Parked) -> bool:
@@ -275,14 +269,9 @@ class Run:
     def _has_waited_enough(self, arrived: bool) -> bool:
         if self._is_interrupted():
             return True
-        if not (arrived or self._keeps_waiting):
-            return self._fleet.has_unblocked
-        was_patient = self._ticks < _PATIENCE
-        self._tick()
-        return self._ticks >= _PATIENCE and (was_patient or arrived or self._fleet.has_unblocked)
-
-    def _tick(self) -> None:
-        """Time counts only while the card answers, so that a busy one is not hurried."""
-        if self._ticks < _PATIENCE and time.monotonic() - self._ticked >= _TICK:
-            self._fleet.ping()
-            self._ticks, self._ticked = self._ticks + 1, time.monotonic()
+        was_spent = self._patience.is_spent
+        if arrived or self._keeps_waiting:
+            self._patience.wait()
+        elif self._fleet.has_unblocked:
+            return True
+        return self._patience.is_spent and (arrived or not was_spent or self._fleet.has_unblocked)

@@ -24,7 +24,7 @@ _SHORTEST_NAP, _LONGEST_NAP = 20e-6, 2e-3
 _FENCE_PERIOD = 0.1
 _TRAP_PERIOD = 0.02
 _BARRIER_GRACE = 0.2
-_SILENCE = 60.0
+SILENCE = 60.0
 
 
 class Job(Protocol):
@@ -129,7 +129,7 @@ class Fleet:
             quiet = not (is_busy or expects_more) and not (arrived and self._gains_a_group())
             return quiet or should_return(arrived)
 
-        self._await(is_over, limit=float("inf"))
+        self._await(is_over, patient=True)
         return quiet
 
     def halt(self) -> None:
@@ -211,13 +211,15 @@ class Fleet:
         return reach_of(instruction.name) is not None and "dst" not in instruction.operands
 
     def _await(
-        self, is_done: Callable[[], bool], limit: float = _SILENCE, heeds_fence: bool = True
+        self, is_done: Callable[[], bool], patient: bool = False, heeds_fence: bool = True
     ) -> None:
         began = checked = time.monotonic()
         while not is_done():
             now = time.monotonic()
-            if now - began > limit:
-                raise CardError(f"the card's waves have not answered for {limit:.0f} seconds")
+            if now - began > SILENCE and not patient:
+                raise CardError(
+                    f"the card's waves have not answered for {SILENCE:.0f} s; see `wavedbg selftest`"
+                )
             if heeds_fence and now - checked > _FENCE_PERIOD:
                 checked = now
                 if self._job.wait() and not is_done():
