@@ -23,7 +23,9 @@ def main(names: Sequence[str] = ()) -> None:
             row += f"   {arch} {ours} {ours.cpu / pocl.cpu:5.2f}"
         print(row, flush=True)
     for arch, each in ratios.items():
-        print(f"{arch}: geometric mean {statistics.geometric_mean(each):.2f}, worst {max(each):.2f}")
+        print(
+            f"{arch}: geometric mean {statistics.geometric_mean(each):.2f}, worst {max(each):.2f}"
+        )
 
 
 if __name__ == "__main__":

@@ -60,6 +60,11 @@ def rms_norm(before, after):
     assert_allclose(after["y"], 2 * x / np.sqrt((x * x).mean(axis=1, keepdims=True)), rtol=1e-5)
 
 
+def matvec(before, after):
+    matrix = before["weights"] * before["scales"].astype(float).repeat(32, axis=1)
+    assert_allclose(after["y"], matrix @ before["x"], rtol=1e-4, atol=1e-3)
+
+
 def squares(_, after):
     assert_array_equal(after["out"], np.arange(48) ** 2)
 
@@ -69,7 +74,7 @@ OPENCL = {
     "sgemm_tiled": sgemm,
     "mandelbrot": mandelbrot,
 }
-CHECKS = {**OPENCL, "rms_norm": rms_norm, "squares": squares}
+CHECKS = {**OPENCL, "rms_norm": rms_norm, "matvec": matvec, "squares": squares}
 
 
 def check(name, **settings):

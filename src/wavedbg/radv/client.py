@@ -10,7 +10,9 @@ from typing import Any
 from wavedbg.errors import InputError
 from wavedbg.radv import tracers
 from wavedbg.radv.device import Binding, Device
+from wavedbg.radv.line_table import find_line_table
 
+_DISABLE_OPTIMIZATION, _KEEP_INTERNALS = 0x1, 0x80  # a pipeline's flags
 # SPIR-V extensions that some or all releases of RADV lack, with what Vulkan calls them.
 _OPTIONAL = {
     "SPV_KHR_cooperative_matrix": "VK_KHR_cooperative_matrix",
@@ -27,7 +29,7 @@ _OPTIONAL = {
 
 
 def build(request: dict[str, Any]) -> dict[str, Any]:
-    """The request has the fields of a `Pipeline`."""
+    """The request has the fields of a `Pipeline`, and `wants_lines`."""
     device = Device()
     for name in request["extensions"]:
         if name in _OPTIONAL and _OPTIONAL[name] not in device.extensions:
@@ -38,11 +40,14 @@ def build(request: dict[str, Any]) -> dict[str, Any]:
         for index, (slot, is_uniform) in enumerate(request["buffers"].items())
     }
     layout = device.layout(bindings, request["push_size"])
-    settings = (request[key] for key in ("spirv", "entry", "constants", "wave_size", "optimise"))
-    pipeline = device.pipeline(layout, *settings)
+    flags = 0 if request["optimise"] else _DISABLE_OPTIMIZATION
+    flags |= _KEEP_INTERNALS if request["wants_lines"] else 0
+    settings = {key: request[key] for key in ("spirv", "entry", "constants", "wave_size")}
+    pipeline = device.pipeline(layout, flags=flags, **settings)
     pushed = tracers.push_constants(request["push_size"])
     device.dispatch(pipeline, layout, bindings, pushed, tracers.GROUPS)
-    return {"driver": device.driver}
+    rows = find_line_table(pipeline, len(request["spirv"])) if request["wants_lines"] else []
+    return {"driver": device.driver, "rows": rows}
 
 
 def main(exchange: Path) -> None:

@@ -14,14 +14,14 @@ _VERSION_1_3 = 1 << 22 | 3 << 12
 _COMPUTE_STAGE, _COMPUTE_BIND_POINT = 0x20, 1
 _UNIFORM_BUFFER, _STORAGE_BUFFER, _BOTH_USES = 6, 7, 0x30
 _VISIBLE_AND_COHERENT = 0x6
-_DISABLE_OPTIMIZATION = 0x1
 _EXTENSION_SIZE = 260
-# Extensions that a compute shader may need, with the structure that has their features.
+# Extensions that we or a compute shader may need, with the structure that has their features.
 _EXTENSIONS = {
     "VK_KHR_shader_clock": 1000181000,
     "VK_EXT_shader_atomic_float": 1000260000,
     "VK_EXT_shader_atomic_float2": 1000273000,
     "VK_KHR_workgroup_memory_explicit_layout": 1000336000,
+    "VK_KHR_pipeline_executable_properties": 1000269000,
     "VK_KHR_cooperative_matrix": 1000506000,
 }
 
@@ -118,7 +118,7 @@ class Device:
         entry: str,
         constants: Mapping[int, bytes],
         wave_size: int | None = None,
-        optimise: bool = True,
+        flags: int = 0,
     ) -> int:
         code = info(Kind.SHADER_MODULE, "IQQ", 0, len(spirv), Record(spirv))
         module = self.create("CreateShaderModule", code)
@@ -127,7 +127,6 @@ class Device:
         values = record("IQQQ", len(places), array(places), data.size, data)
         size = info(Kind.SUBGROUP_SIZE, "I", wave_size) if wave_size else 0
         stage = (Kind.SHADER_STAGE, size, 0, _COMPUTE_STAGE, module, Record(entry.encode()), values)
-        flags = 0 if optimise else _DISABLE_OPTIMIZATION
         description = info(
             Kind.COMPUTE_PIPELINE, "I0QIQIIQQQQQi", flags, *stage, layout.handle, 0, -1
         )

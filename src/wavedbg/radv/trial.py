@@ -50,11 +50,13 @@ class _Recorder(Overseer):
         self.trouble = str(error)
 
 
-def run_trial(arch: Arch, pipeline: Pipeline, environment: dict[str, str]) -> Trial:
+def run_trial(
+    arch: Arch, pipeline: Pipeline, environment: dict[str, str], *, wants_lines: bool = False
+) -> Trial:
     recorder = _Recorder(pipeline)
     with Card(arch, overseer=recorder) as card:
         exchange = card.folder / "pipeline"
-        exchange.write_bytes(pickle.dumps(pipeline._asdict()))
+        exchange.write_bytes(pickle.dumps(pipeline._asdict() | {"wants_lines": wants_lines}))
         home = {"PYTHONPATH": str(Path(wavedbg.__file__).parent.parent)}
         done = subprocess.run(
             [sys.executable, "-P", "-S", "-m", "wavedbg.radv.client", exchange],

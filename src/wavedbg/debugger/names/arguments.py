@@ -51,6 +51,12 @@ def element_of_buffer(launch: PreparedLaunch, name: str) -> DataType:
     for part in members:
         member = kind.member(part) if isinstance(kind, Struct) else None
         kind = kind.element if isinstance(kind, Array) else member.type if member else None
-    if isinstance(kind, Pointer) and kind.target.size:
+    if isinstance(kind, Pointer) and kind.target.size and not _is_open_ended(kind.target):
         return kind.target
     return element_type(launch.buffers[name]) or datatypes.UCHAR
+
+
+def _is_open_ended(kind: DataType) -> bool:
+    """A header and then an array of any length, so that a buffer holds only one."""
+    last = kind.members[-1].type if isinstance(kind, Struct) and kind.members else None
+    return isinstance(last, Array) and not last.count

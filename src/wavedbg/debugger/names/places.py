@@ -109,7 +109,7 @@ def is_padding(image: Image, address: int) -> bool:
 
 def _holds(kind: DataType, offset: int) -> bool:
     if isinstance(kind, Array) and kind.element.size:
-        index, rest = divmod(offset, kind.element.size)
+        index, rest = divmod(offset, kind.step)
         return index < kind.count and _holds(kind.element, rest)
     if isinstance(kind, Struct):
         return any(_holds(member.type, offset - member.offset) for member in kind.members)

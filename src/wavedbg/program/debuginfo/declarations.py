@@ -137,14 +137,14 @@ class TypeReader:
 
     def _array(self, die: Die) -> DataType:
         array = self._type(_target(die))
+        step = int(value(die, "byte_stride", value(die, "stride", 0)))  # its older name
         for child in reversed(list(die.iter_children())):
             count = int(value(child, "count", value(child, "upper_bound", -1) + 1))
             is_variable = any(
                 "_ref" in a.form for n, a in child.attributes.items() if n != "DW_AT_type"
             )
-            step = int(value(die, "byte_stride", 0))
             array = datatypes.array_of(array, 0 if is_variable else count, step)
-        if value(die, "byte_stride") and value(die, "byte_size"):
+        if step and value(die, "byte_size"):
             array = replace(array, size=int(value(die, "byte_size")))
         if value(die, "GNU_vector") and isinstance(array, Array):
             return replace(array, size=max(array.size, value(die, "byte_size", 0)), is_vector=True)

@@ -100,8 +100,10 @@ def _build(shader: Shader, options: Options, compiler: Compiler) -> Build:
         optimise=not instrumented,
         extensions=[each.text(0) for each in shader.module.all(Op.EXTENSION)],
     )
-    dispatch, memory, linkage, driver, rows = compiler.compile(arch, pipeline)
-    image = package(shader, dispatch, memory, instrumented=instrumented, linkage=linkage, rows=rows)
+    dispatch, memory, linkage, driver, lines = compiler.compile(arch, pipeline)
+    image = package(
+        shader, dispatch, memory, instrumented=instrumented, linkage=linkage, lines=lines
+    )
     store.keep(key, built := Build(image, driver, b""), ())
     return built
 

@@ -5,7 +5,6 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from wavedbg.isa import Arch
-from wavedbg.program.debuginfo import Row
 from wavedbg.program.dispatch import Dispatch
 
 Slot = tuple[int, int, int]  # a set, a binding, and an element of its array
@@ -40,12 +39,19 @@ class Linkage(NamedTuple):
     descriptors: Sequence[tuple[Slot, int, int]]  # the offset of each in its set, and its last word
 
 
+class LineTable(NamedTuple):
+    """The driver's own, unchecked, for a build of the shader that is not scheduled."""
+
+    memory: bytes
+    rows: Sequence[tuple[int, int, int]]  # an offset in the code, one in the SPIR-V, and a line
+
+
 class Compiled(NamedTuple):
     dispatch: Dispatch
     memory: bytes  # from its entry on
     linkage: Linkage
     driver: str  # its name and version
-    rows: Sequence[Row] = ()  # the driver's line table, by offset from the entry
+    lines: LineTable | None
 
 
 class Compiler(Protocol):

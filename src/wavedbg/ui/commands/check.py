@@ -4,12 +4,13 @@ import io
 import shlex
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from wavedbg.api import Finding
+from wavedbg.api import Finding, Request
 from wavedbg.api.checking import CheckInterrupted
 from wavedbg.errors import InputError
 from wavedbg.text import format_count
@@ -43,13 +44,17 @@ def check(seed: int, sarif_path: str | None, as_json: bool, **options: Any) -> S
     selection, is_quiet = take_selection(options), as_json or sarif_path == "-"
     if sarif_path not in (None, "-"):
         sarif.check_destination(Path(sarif_path or ""))
-    job = Job.of(make_request(**options))
+    job = Job.of(request := make_request(**options))
     if not is_quiet:
         output.emit(job.banner())
     printed, began, status = io.StringIO(), time.perf_counter(), None
     try:
         with progress_bar(job.launch.progress):
             findings = job.launch.check(**selection, seed=seed, output=printed)
+        if located := _with_lines(request, job, findings, {**selection, "seed": seed}):
+            job, findings = located
+            if not is_quiet:
+                output.emit("The findings had no lines, so they were found again at -O0.")
     except CheckInterrupted as interruption:
         findings, status = interruption.findings, Status.INTERRUPTED
         output.warn(str(interruption))
@@ -68,6 +73,20 @@ def check(seed: int, sarif_path: str | None, as_json: bool, **options: Any) -> S
             output.emit(f"\n{finding.report}\n  To debug: {command}")
         output.emit("\n" * bool(findings) + f"{_tally(findings)} in {seconds:.3f} s.")
     return status or (Status.FAULT if findings else Status.FINE)
+
+
+def _with_lines(
+    request: Request, job: Job, findings: list[Finding], settings: dict[str, Any]
+) -> tuple[Job, list[Finding]] | None:
+    """A shader may ship without lines. Instrumented, it may show every kind of finding again."""
+    is_shader = job.kernel.caveat and job.program.compiler
+    if request.opt is not None or not is_shader or all(finding.line for finding in findings):
+        return None
+    twin = Job.of(replace(request, opt=0))
+    with progress_bar(twin.launch.progress):
+        again = twin.launch.check(**settings, output=io.StringIO())
+    located = {finding.kind for finding in again if finding.line}
+    return (twin, again) if located >= {finding.kind for finding in findings} else None
 
 
 def _tally(findings: list[Finding]) -> str:

@@ -20,6 +20,7 @@ from wavedbg.program.shaders.spirv.numbers import Op
 
 MOST_MARKERS = 1 << 20
 
+_WITH_SUBGROUPS = 0x1_03_00  # the first version in which a fence may have their scope
 _LISTS_ALL_VARIABLES = (1, 4)  # from this version on, in the entry point
 
 
@@ -44,7 +45,8 @@ def instrument(shader: Shader) -> Instrumented:
             prologue if routine is entry else None
         )
     heading = _heading(shader, frame, routines)
-    header = (*module.header[:3], editor.bound, 0)
+    magic, version, generator = module.header[:3]
+    header = (magic, max(version, _WITH_SUBGROUPS), generator, editor.bound, 0)
     spirv = assemble(header, (*heading, *editor.declarations, *editor.code))
     return Instrumented(spirv, entry, homes, soundings)
 

@@ -67,6 +67,7 @@ class _Description:
         self._shader, self._names, self._frame = shader, shader.module.names, frame
         home = shader.sources.declaration(shader.module.functions[shader.function])
         self.unit = Unit(home.file if home else name)
+        self.unit.root.attributes["ranges"] = [span]
         place = self._place("decl", home)
         self.function = self.unit.root.add(Tag.SUBPROGRAM, name=name, ranges=[span], **place)
         self._scopes: dict[tuple[Entry | None, Hashable], Entry] = {}

@@ -1,18 +1,16 @@
 """One pipeline's machine code, as a code object."""
 
-from collections.abc import Sequence
-
 import msgpack
 
 from wavedbg.program import limits
 from wavedbg.program.codeobject import SHADER_SECTION, CodeObject
-from wavedbg.program.debuginfo import Row
 from wavedbg.program.descriptor import DESCRIPTOR_SUFFIX, Descriptor, Property
 from wavedbg.program.dispatch import Dispatch
 from wavedbg.program.kernel import kernels_of
-from wavedbg.program.shaders.driver import Linkage
+from wavedbg.program.shaders.driver import LineTable, Linkage
 from wavedbg.program.shaders.kernel import ShaderKernel
 from wavedbg.program.shaders.objects.describing import describe_instrumented, describe_shipped
+from wavedbg.program.shaders.objects.driver_lines import carry_lines
 from wavedbg.program.shaders.objects.elf import DESCRIPTOR_ADDRESS, ENTRY, Text, write_elf
 from wavedbg.program.shaders.objects.markers import Code, decode_shader, find_markers
 from wavedbg.program.shaders.objects.record import Record
@@ -44,7 +42,7 @@ def package(
     instrumented: bool,
     name: str | None = None,
     linkage: Linkage | None = None,
-    rows: Sequence[Row] = (),
+    lines: LineTable | None = None,
 ) -> bytes:
     """With a linkage, the code object can be launched by itself."""
     name = (name or shader.entry).replace("\0", "").removesuffix(DESCRIPTOR_SUFFIX) or "main"
@@ -55,6 +53,7 @@ def package(
         markers = find_markers(code, dispatch.wave_size, shader.instrumentation.entry.count)
         sections = describe_instrumented(shader, name, span, code, markers)
     else:
+        rows = carry_lines(shader, lines, code, dispatch.arch, dispatch.wave_size) if lines else []
         moved = [row._replace(address=ENTRY + row.address, end=ENTRY + row.end) for row in rows]
         sections = describe_shipped(shader, name, span, moved)
     record = Record(shader.spirv, shader.entry, shader.specialised, instrumented, linkage)

@@ -12,7 +12,7 @@ from wavedbg.program.shaders.spirv.numbers import TYPES, Decoration, Op, Storage
 
 COMPUTE = 5  # the execution model
 
-_HEADER_WORDS = 5
+HEADER_WORDS = 5
 _LARGEST_BOUND = 0x3F_FFFF  # the specification's own limit
 # Their last operands are literal numbers, which could be taken for ids.
 _LEADING_IDS: dict[int, int] = {
@@ -174,12 +174,12 @@ def assemble(header: Sequence[int], instructions: Iterable[Instruction]) -> byte
 def _split(binary: bytes) -> tuple[tuple[int, ...], list[Instruction]]:
     if binary[:4] not in (MAGIC, MAGIC[::-1]):
         raise InputError("not SPIR-V: it does not begin with the magic number")
-    if len(binary) % 4 or len(binary) < 4 * _HEADER_WORDS:
+    if len(binary) % 4 or len(binary) < 4 * HEADER_WORDS:
         raise InputError("invalid SPIR-V: it is cut short")
     words = struct.unpack(f"{'<' if binary[:4] == MAGIC else '>'}{len(binary) // 4}I", binary)
     if words[3] > _LARGEST_BOUND:
         raise InputError(f"invalid SPIR-V: its bound on ids, {words[3]:,}, is over the limit")
-    instructions, at = [], _HEADER_WORDS
+    instructions, at = [], HEADER_WORDS
     while at < len(words):
         count = words[at] >> 16
         if not 0 < count <= len(words) - at:
@@ -187,4 +187,4 @@ def _split(binary: bytes) -> tuple[tuple[int, ...], list[Instruction]]:
             raise InputError(f"invalid SPIR-V: the instruction at byte {4 * at:,} {trouble}")
         instructions.append(Instruction(words[at] & 0xFFFF, words[at + 1 : at + count]))
         at += count
-    return words[:_HEADER_WORDS], instructions
+    return words[:HEADER_WORDS], instructions

@@ -14,7 +14,7 @@ from wavedbg.program.shaders.spirv.numbers import Op
 
 ALLOW_INCLUDES = "#extension GL_GOOGLE_include_directive : enable // for wavedbg"
 
-_DEBUG_SET = "NonSemantic.Shader.DebugInfo.100"
+_DEBUG_SET = "NonSemantic.Shader.DebugInfo."  # and then its version
 _DEBUG_SOURCE, _DEBUG_SOURCE_CONTINUED, _DEBUG_LINE = 35, 102, 103
 _GLSLANG = (8, 13)  # its number as a generator, alone and inside shaderc
 # For SPIR-V 1.0, glslang lists its options above the text. We may have added a directive.
@@ -106,7 +106,7 @@ class Sources:
         return Location(self._file(file), line) if line else None
 
     def _debug_number(self, instruction: Instruction) -> int | None:
-        is_debug = self._module.instruction_set(instruction) == _DEBUG_SET
+        is_debug = self._module.instruction_set(instruction).startswith(_DEBUG_SET)
         return instruction.words[3] if is_debug else None
 
     def _file(self, string: int) -> str:
