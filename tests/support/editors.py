@@ -28,6 +28,16 @@ def from_npm(package):
     return _once(package.rpartition("/")[2], install) / "node_modules"
 
 
+def file_from_npm(package, path):
+    """One file of a package, without all that the package depends on."""
+
+    def unpack(folder):
+        subprocess.run(["npm", "pack", "--silent", package], cwd=folder, check=True)
+        subprocess.run(["tar", "xf", *folder.glob("*.tgz")], cwd=folder, check=True)
+
+    return _once(package.rpartition("/")[2], unpack) / "package" / path
+
+
 def from_conda_forge(package):
     """The prefix that holds it."""
 

@@ -21,6 +21,7 @@ from wavedbg.debugger.stops import Fault
 from wavedbg.errors import InputError
 from wavedbg.program import PreparedLaunch
 from wavedbg.target import Event, Execution
+from wavedbg.target.protocol import pass_trap
 
 # The first two look at where the run ended, before the others go back to explain themselves.
 _CHECKS: tuple[type[Check], ...] = (
@@ -82,7 +83,5 @@ class Survey:
 
     def _run_past_debugtraps(self, run: Callable[[], Event | None]) -> Event | None:
         while isinstance(event := run(), target.Trapped) and event.is_debugtrap:
-            registers = self._execution.registers(event.wave)
-            registers.pc += event.SIZE
-            self._execution.set_registers(event.wave, registers)
+            pass_trap(self._execution, event.wave)
         return event

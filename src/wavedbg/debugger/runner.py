@@ -21,6 +21,7 @@ from wavedbg.debugger.watchpoints import Sighting, Watchpoint
 from wavedbg.target import Event, Execution, History, Places, Probe, Watch, Wave
 from wavedbg.target.evaluation import Evaluator
 from wavedbg.target.interruption import ctrl_c_calls
+from wavedbg.target.protocol import pass_trap
 from wavedbg.text import format_ranges
 
 
@@ -93,7 +94,11 @@ class Runner:
             self._run(partial(self._resume_to, finding) if finding else run, heeded=None)
 
     def go_to(self, moment: int) -> Stop:
-        match event := self._history.go_to(moment):
+        while (
+            isinstance(event := self._history.go_to(moment), target.Trapped) and event.is_debugtrap
+        ):
+            pass_trap(self._execution, event.wave)
+        match event:
             case target.Stepped(wave):
                 self._focus.move(wave)
                 return Stop(Reason.STEP, self._focus.position(), by_instruction=True)
@@ -285,9 +290,7 @@ class Runner:
         trapped, self._trapped = self._trapped, None
         if trapped is None or self._backward or trapped not in self._execution.waves():
             return None
-        registers = self._execution.registers(trapped.id)
-        registers.pc += target.Trapped.SIZE
-        self._execution.set_registers(trapped.id, registers)
+        pass_trap(self._execution, trapped.id)
         return trapped.id
 
     def _is_at(self, wave: Wave, stops: Places | None) -> bool:

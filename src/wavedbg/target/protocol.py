@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wavedbg.isa import Arch, Instruction, Scalar
 from wavedbg.program.dispatch import Dim3, Dispatch, Mapping
-from wavedbg.target.events import Event, Touch
+from wavedbg.target.events import Event, Touch, Trapped
 from wavedbg.target.paging import PageTables
 from wavedbg.target.probes import Places, Watch
 from wavedbg.target.spaces import Space
@@ -208,6 +208,13 @@ class Execution(Protocol):
 
     def close(self) -> None:
         """Release everything, leaving the results so far in the mappings."""
+
+
+def pass_trap(execution: Execution, wave: int) -> None:
+    """Move a wave past the `s_trap` that it is at, as a trap handler would."""
+    registers = execution.registers(wave)
+    registers.pc += Trapped.SIZE
+    execution.set_registers(wave, registers)
 
 
 class Target(Protocol):

@@ -74,8 +74,8 @@ def debug(
         if tui:
             from wavedbg.ui.tui.app import show  # Textual is slow to start
 
-            fault = show(session, job.launch.progress, job.banner(), commands)
-            return Status.FAULT if fault else Status.FINE
+            met_trouble = show(session, job.launch.progress, job.banner(), commands)
+            return Status.FAULT if met_trouble else Status.FINE
         console = Console(session, job.launch.progress, quiet=as_json)
         if not as_json:
             output.emit(f"{job.banner()}\n{session.stop}")

@@ -15,7 +15,7 @@ from textual.containers import Horizontal
 from textual.message import Message
 from textual.widget import Widget
 
-from wavedbg.api import Fault, Session
+from wavedbg.api import Session
 from wavedbg.ui.progress import Poll
 from wavedbg.ui.tui import bars, keys, styles, terminal
 from wavedbg.ui.tui.desk import Desk
@@ -28,15 +28,15 @@ _TICK = 0.1  # seconds
 _QUIET = 0.25  # seconds of work that are not yet shown as running
 
 
-def show(session: Session, poll: Poll, banner: str, commands: Sequence[str]) -> Fault | None:
-    """Take the terminal until the user leaves. Gives the latest fault, if there was one."""
+def show(session: Session, poll: Poll, banner: str, commands: Sequence[str]) -> bool:
+    """Take the terminal until the user leaves. Says whether it met a fault or a finding."""
     for name in ("COLUMNS", "LINES"):  # Textual would believe them, whatever the terminal says
         os.environ.pop(name, None)
     view = View(session, poll, banner, commands)
     asyncio.run(view.serve())
     if view.return_code:  # Textual has shown the cause
         raise SystemExit(view.return_code)
-    return view.worker.fault
+    return view.worker.met_trouble
 
 
 class View(App[None]):

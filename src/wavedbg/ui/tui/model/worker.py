@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from wavedbg.api import Fault, Session
+from wavedbg.api import Session
 from wavedbg.errors import Error
 from wavedbg.ui.tui.model.snapshot import Camera, Snapshot, Waves
 
@@ -41,7 +41,7 @@ class Worker:
     """`wake` is called on the worker's thread whenever a request is done. No method waits."""
 
     def __init__(self, session: Session, wake: Callable[[], object]) -> None:
-        self.fault: Fault | None = None
+        self.met_trouble = False
         self._session, self._wake = session, wake
         self._camera = Camera(session)
         self._window = range(0)
@@ -127,8 +127,7 @@ class Worker:
             return
         for text in session.stream(line):
             self._events.append(Said(text))
-            if session.stop.reason == "fault":
-                self.fault = session.stop.fault
+            self.met_trouble |= session.stop.reason in ("fault", "finding")
             if self._current <= self._cancelled:
                 break
         if session.quit_requested:
