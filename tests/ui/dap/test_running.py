@@ -117,7 +117,7 @@ def test_a_restart_compiles_again_and_keeps_the_breakpoints(client, tmp_path):
     assert client.stopped() == {"exitCode": 0}
 
 
-@pytest.mark.parametrize("way", ["filter", "attribute"])
+@pytest.mark.parametrize("way", ["filter", pytest.param("attribute", marks=pytest.mark.long)])
 def test_findings_are_exceptions(client, tmp_path, way):
     program, arguments = write(tmp_path, "racy.cl", RACY), ["--groups=2", "--group-size=64"]
     arguments += ["--arg=zeros:f32:2", "--only=race,nan"]

@@ -103,9 +103,9 @@ class Debuggee:
         return self._session
 
     def open(self, plan: Plan, *, check: bool) -> None:
-        session = plan.job.launch.debug(seed=plan.seed, check=check, **plan.selection)
-        self.close()
-        self._session, self.is_checked = session, check
+        self.close()  # first, since a card serves one session at a time
+        self._session = plan.job.launch.debug(seed=plan.seed, check=check, **plan.selection)
+        self.is_checked = check
 
     def close(self) -> None:
         self.forget_stop()

@@ -12,6 +12,8 @@ from wavedbg.errors import Error
 from wavedbg.text import printable
 from wavedbg.ui.dap.wire import Fields, Json, encode
 
+_STARTING = ("launch", "attach", "configurationDone", "restart")
+
 
 class Request(NamedTuple):
     seq: int
@@ -77,7 +79,7 @@ class Editor:
         self._respond(request, success=True, **({} if body is None else {"body": body}))
 
     def refuse(self, request: Request, cause: str) -> None:
-        cause, is_grave = printable(cause), request.command in ("launch", "attach", "restart")
+        cause, is_grave = printable(cause), request.command in _STARTING
         error = {"id": 1, "format": cause, "showUser": is_grave}
         self._respond(request, success=False, message=cause, body={"error": error})
 
