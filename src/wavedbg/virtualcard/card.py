@@ -70,7 +70,9 @@ class Card:
     def environment(self) -> dict[str, str]:
         """What another program needs added to its environment to see this card, and no other."""
         preloaded = f"{os.environ.get('LD_PRELOAD', '')} {self.library.path}".lstrip()
-        return {"LD_PRELOAD": preloaded, "WAVEDBG_CARD": str(self._address)}
+        # AddressSanitizer would refuse to start behind us, though we leave allocation alone.
+        asan = f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}"
+        return {"LD_PRELOAD": preloaded, "WAVEDBG_CARD": str(self._address), "ASAN_OPTIONS": asan}
 
     @property
     def log(self) -> list[str]:

@@ -15,7 +15,7 @@
 
 // What the card wants done before it answers. As `_Step` in channel.py.
 struct step {
-    enum : uint64_t { ANSWER, FETCH, STORE, GIVE, IDENTIFY } kind;
+    enum : uint64_t { ANSWER, FETCH, STORE, GIVE, IDENTIFY, MEASURE } kind;
     uint64_t address;
     int64_t value;
 };
@@ -105,6 +105,8 @@ static int obey(int socket, const struct step *step, int64_t given) {
     case IDENTIFY:
         is_ours(step->value, &name);
         return transfer(socket, &name, sizeof name, true);
+    case MEASURE:
+        return transfer(socket, &(uint64_t){strlen((char *)step->address)}, sizeof(uint64_t), true);
     default:
         return -ENODEV;
     }

@@ -20,7 +20,6 @@ _REQUEST = struct.Struct("II10Q")  # operation, size of the text that follows, w
 _STEP = struct.Struct("QQq")
 _CREDENTIALS = struct.Struct("iII")
 _NAME_SIZE = 108
-_PIECE = 256
 
 S = TypeVar("S", bound=ctypes.Structure)
 
@@ -30,7 +29,7 @@ class Operation(enum.IntEnum):
 
 
 class _Step(enum.IntEnum):
-    ANSWER, FETCH, STORE, GIVE, IDENTIFY = range(5)
+    ANSWER, FETCH, STORE, GIVE, IDENTIFY, MEASURE = range(6)
 
 
 class Refusal(Exception):
@@ -79,11 +78,9 @@ class Call:
         return kind.from_buffer_copy(self.fetch(address, ctypes.sizeof(kind)))
 
     def fetch_text(self, address: int) -> str:
-        """A C string, read in pieces that cannot cross into a page that is not there."""
-        data = b""
-        while b"\0" not in data:
-            data += self.fetch(address + len(data), _PIECE - (address + len(data)) % _PIECE)
-        return data.partition(b"\0")[0].decode(errors="replace")
+        self._ask(_Step.MEASURE, address, 0)
+        self._flush()
+        return self.fetch(address, self._receive_number()).decode(errors="replace")
 
     def fetch_array(self, kind: type[S], address: int, count: int) -> list[S]:
         data = self.fetch(address, count * ctypes.sizeof(kind)) if count else b""
@@ -97,7 +94,7 @@ class Call:
         """Put a copy of one of our descriptors in the program. The result is its number there."""
         self._flush()
         socket.send_fds(self._connection, [_STEP.pack(_Step.GIVE, 0, flags)], [descriptor])
-        number = int.from_bytes(self._receive(8), "little", signed=True)
+        number = self._receive_number()
         if number < 0:
             raise Refusal(-number)
         return number
@@ -133,6 +130,9 @@ class Call:
         if self._unsent:
             self._connection.sendall(self._unsent, socket.MSG_NOSIGNAL)
             self._unsent.clear()
+
+    def _receive_number(self) -> int:
+        return int.from_bytes(self._receive(8), "little", signed=True)
 
     def _receive(self, size: int) -> bytes:
         data = b""
