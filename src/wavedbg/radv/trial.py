@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import wavedbg
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch
 from wavedbg.program import Dispatch, limits
@@ -57,7 +56,7 @@ def run_trial(
     with Card(arch, overseer=recorder) as card:
         exchange = card.folder / "pipeline"
         exchange.write_bytes(pickle.dumps(pipeline._asdict() | {"wants_lines": wants_lines}))
-        home = {"PYTHONPATH": str(Path(wavedbg.__file__).parent.parent)}
+        home = {"PYTHONPATH": str(Path(__file__).parents[2])}
         done = subprocess.run(
             [sys.executable, "-P", "-S", "-m", "wavedbg.radv.client", exchange],
             env=environment | card.environment | home,

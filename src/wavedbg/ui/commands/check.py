@@ -73,9 +73,7 @@ def check(seed: int, sarif_path: str | None, as_json: bool, **options: Any) -> S
             output.emit(f"\n{finding.report}\n  To debug: {command}")
         output.emit("\n" * bool(findings) + f"{_tally(findings)} in {seconds:.3f} s.")
         if job.kernel.compiled.code.is_shader and "buffer-range" not in str(selection):
-            output.emit(
-                "Accesses beyond a binding vanish; --also buffer-range reports them."
-            )
+            output.emit("Accesses beyond a binding vanish; --also buffer-range reports them.")
     return status or (Status.FAULT if findings else Status.FINE)
 
 
