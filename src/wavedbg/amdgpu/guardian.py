@@ -82,8 +82,12 @@ class Guardian:
             raise CardError(_STUCK)
 
     def _part(self) -> bytes:
-        self._say("")  # a forked child may hold the pipe open, so closing it is not enough
-        return self._process.communicate()[0]
+        """Wait for it whatever happens, since our caller frees the buffers next."""
+        try:
+            self._say("")  # a forked child may hold the pipe open, so closing it is not enough
+        finally:
+            last_words, _ = self._process.communicate()
+        return last_words
 
     def _say(self, line: str) -> bool:
         assert self._process.stdin
