@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import weakref
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -21,11 +22,17 @@ from wavedbg.softgpu.runtime.state import Spaces, Span
 # Where code is mapped for only the end of a range, the start reads as this undecodable byte.
 _NOT_CODE = 0xFF
 
+# A program may bring the same thousand mappings to each of a thousand dispatches.
+_known_spans = weakref.WeakKeyDictionary[Mapping, bytes]()
+
 
 class GlobalMemory:
     def __init__(self, mappings: Sequence[Mapping]) -> None:
         self.mappings = sorted((m for m in mappings if m.data.size), key=lambda m: m.address)
-        _check(self.mappings)
+        self._spans = [_known_spans.get(mapping) or _span(mapping) for mapping in self.mappings]
+        for before, after in itertools.pairwise(self.mappings):
+            if before.end > after.address:
+                raise InputError(f"two pieces of memory overlap at {after.address:#x}")
 
     def fold(self, address: int) -> int:
         """With no memory in the upper half, an address there is better left as it was written."""
@@ -78,31 +85,24 @@ class AddressSpace(GlobalMemory):
         super().__init__(mappings)
         # A compiler may widen an aligned load of three elements to four, so LDS reads get slack.
         readable_lds = -(-dispatch.lds_size // 16) * 16
-        spans = [
-            Span(),
-            *map(_span, self.mappings),
+        apertures = [
             Span(SHARED_APERTURE, readable_lds, 0, dispatch.lds_size, 0, Spaces.LDS),
             Span(
                 PRIVATE_APERTURE, dispatch.scratch_size, 0, dispatch.scratch_size, 0, Spaces.SCRATCH
             ),
         ]
-        self.spans = (Span * len(spans))(*sorted(spans, key=lambda span: span.start))
+        last = sorted(apertures, key=lambda span: span.start)  # far above all mappings
+        spans = [bytes(Span()), *self._spans, *map(bytes, last)]
+        self.spans = (Span * len(spans)).from_buffer_copy(b"".join(spans))
 
 
-def _span(mapping: Mapping) -> Span:
-    data = mapping.data
-    writable = data.size if mapping.writable and data.flags.writeable else 0
-    return Span(mapping.address, data.size, 0, writable, data.ctypes.data, Spaces.GLOBAL)
-
-
-def _check(mappings: Sequence[Mapping]) -> None:
+def _span(mapping: Mapping) -> bytes:
     """Native code trusts the table, so nothing doubtful gets into it."""
-    for mapping in mappings:
-        data = mapping.data
-        if data.dtype != np.uint8 or data.ndim != 1 or not data.flags.c_contiguous:
-            raise ValueError(f"the mapping at {mapping.address:#x} is not contiguous bytes")
-        if mapping.address < 0 or mapping.end > 1 << 48:
-            raise InputError(f"memory at {mapping.address:#x} is outside the 48-bit address space")
-    for before, after in itertools.pairwise(mappings):
-        if before.end > after.address:
-            raise InputError(f"two pieces of memory overlap at {after.address:#x}")
+    data = mapping.data
+    if data.dtype != np.uint8 or data.ndim != 1 or not data.flags.c_contiguous:
+        raise ValueError(f"the mapping at {mapping.address:#x} is not contiguous bytes")
+    if mapping.address < 0 or mapping.end > 1 << 48:
+        raise InputError(f"memory at {mapping.address:#x} is outside the 48-bit address space")
+    writable = data.size if mapping.writable and data.flags.writeable else 0
+    span = Span(mapping.address, data.size, 0, writable, data.ctypes.data, Spaces.GLOBAL)
+    return _known_spans.setdefault(mapping, bytes(span))
