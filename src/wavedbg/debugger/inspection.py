@@ -177,9 +177,13 @@ class Inspection(ABC):
         if (name := expression.strip()) in launch.buffers:
             given, element = launch.buffers[name], arguments.element_of_buffer(launch, name)
             element = arguments.element_type(given) or element
-            whole = datatypes.array_of(element, given.nbytes // element.size)
-            start = next(extent.address for extent in launch.extents if extent.name == name)
-            flat = _contents(Value(scope, Term.at(whole, Space.GLOBAL, start)))
+            extent = next(extent for extent in launch.extents if extent.name == name)
+            size = given.nbytes if given.flags.c_contiguous else extent.size
+            whole = datatypes.array_of(element, size // element.size)
+            flat = _contents(Value(scope, Term.at(whole, Space.GLOBAL, extent.address)))
+            if not given.flags.c_contiguous and given.itemsize == element.size:
+                steps = [step // given.itemsize * flat.itemsize for step in given.strides]
+                return np.ndarray(given.shape, flat.dtype, flat.copy(), strides=steps).copy()
             return flat.reshape(given.shape) if flat.size == given.size else flat
         value = scope.value(expression)
         if isinstance(value.type, Pointer):

@@ -47,15 +47,15 @@ class Child:
         return f"was ended by signal {-code} ({signal.strsignal(-code)})"
 
     @contextlib.contextmanager
-    def tied(self, at_end: Callable[[], None], folder: Path) -> Iterator[None]:
-        """Until the body is left, which ends it. If we are killed, it ends and `folder` goes."""
+    def tied(self, at_end: Callable[[], None], folders: Sequence[Path]) -> Iterator[None]:
+        """Until the body is left, which ends it. If we are killed, it ends and `folders` go."""
 
         def await_end() -> None:
             self._process.wait()
             at_end()
 
         forwarded = dict.fromkeys((signal.SIGTERM, signal.SIGHUP), self._forward)
-        with _watched(self._process.pid, folder), _handling(forwarded):
+        with _watched(self._process.pid, folders), _handling(forwarded):
             threading.Thread(target=await_end, daemon=True).start()
             try:
                 yield
@@ -110,13 +110,13 @@ def _handling(handlers: Mapping[signal.Signals, Any]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _watched(pid: int, folder: Path) -> Iterator[None]:
+def _watched(pid: int, folders: Sequence[Path]) -> Iterator[None]:
     try:
         process = os.pidfd_open(pid)
     except OSError:  # before Linux 5.3, the program learns of it from its next dispatch
         yield
         return
-    arguments = (str(_WATCHDOG), str(process), str(_GRACE_SECONDS), str(folder))
+    arguments = (str(_WATCHDOG), str(process), str(_GRACE_SECONDS), *map(str, folders))
     with subprocess.Popen(
         [sys.executable, "-I", "-S", *arguments],
         stdin=subprocess.PIPE,

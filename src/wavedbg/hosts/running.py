@@ -54,5 +54,5 @@ def start(
             stack.enter_context(host(supervisor, environment))
         stack.callback(supervisor.abandon)
         child = Child(command, environment, ignores_ctrl_c=not shares_ctrl_c)
-        stack.enter_context(child.tied(supervisor.close, supervisor.folder))
+        stack.enter_context(child.tied(supervisor.close, supervisor.leftovers))
         yield Running(supervisor, child, shares_ctrl_c)

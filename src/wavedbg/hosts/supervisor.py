@@ -41,6 +41,7 @@ class Supervisor:
     def __init__(self, settings: Settings, report: Callable[[str], None], folder: Path) -> None:
         self.settings = settings
         self.folder = folder  # for hosts' sockets; no other user can enter it
+        self.leftovers = [folder]  # folders to remove if we are killed
         self.records: list[Record] = []
         self.faulted = self.refused = self.interrupted = False
         self.findings = Findings(settings)

@@ -10,9 +10,10 @@ import signal
 import sys
 
 
-def main(process: int, grace: float, folder: str) -> None:
+def main(process: int, grace: float, folders: list[str]) -> None:
     sys.stdin.buffer.read()
-    shutil.rmtree(folder, ignore_errors=True)
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
     for number in (signal.SIGTERM, signal.SIGKILL):
         select.select([process], [], [], grace)
         with contextlib.suppress(ProcessLookupError):
@@ -20,4 +21,4 @@ def main(process: int, grace: float, folder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3])
+    main(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3:])

@@ -56,7 +56,7 @@ def make_launch(
         kernel,
         base.dispatch,
         (*others, kernarg.mapping(), *memory.mappings),
-        (*memory.extents, *base.extents),
+        (*memory.extents, *map(_explained, base.extents)),
         kernarg_address=base.kernarg_address,
         parameters=kernarg.parameters([each.name for each in shown]),
         views=memory.views,
@@ -150,6 +150,12 @@ def _is_in_c_order(tensor: Tensor) -> bool:
         size == 1 or step == math.prod(shape[axis + 1 :])
         for axis, (size, step) in enumerate(zip(shape, tensor.strides, strict=True))
     )
+
+
+def _explained(extent: Extent) -> Extent:
+    """What a fault says of a kernel that calls the host."""
+    purpose = "the unsupported buffer for tl.device_print and failed assertions,"
+    return replace(extent, kind=purpose) if extent.name == "hidden_hostcall_buffer" else extent
 
 
 def _blank(slot: Parameter) -> object:

@@ -20,6 +20,7 @@ def serve(supervisor: Supervisor, environment: dict[str, str]) -> Iterator[None]
     arch = Arch(supervisor.settings.arch)
     overseer = VulkanOverseer(supervisor)
     with Card(arch, _PATIENT, overseer=overseer) as card:
+        supervisor.leftovers.append(card.folder)
         try:
             manifest = find_radv(arch, environment)
         except InputError as error:

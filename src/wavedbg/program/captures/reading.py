@@ -146,6 +146,7 @@ def _dispatch(record: Fields, kernel: Kernel) -> Dispatch:
         user_sgprs=record.numbers("user_sgprs", _USER_SGPRS, _U32),
         groups=_shape(record, "groups", limits.GRID_SIZE),
         group_size=_shape(record, "group_size", limits.GROUP_SIZE),
+        first_group=_triple(record, "first_group", least=0),
         lds_size=record.number("lds_size", limits.LDS),
         scratch_size=record.number("scratch_size", limits.SCRATCH + limits.DYNAMIC_STACK),
     )
@@ -157,10 +158,15 @@ def _dispatch(record: Fields, kernel: Kernel) -> Dispatch:
 
 
 def _shape(record: Fields, key: str, most: int) -> Dim3:
-    sizes = record.numbers(key, 3, limits.GRID_EXTENT, 1)
-    if len(sizes) != 3 or math.prod(sizes) > most:
+    if math.prod(sizes := _triple(record, key, least=1)) > most:
         raise record.wrong(key)
-    return (sizes[0], sizes[1], sizes[2])
+    return sizes
+
+
+def _triple(record: Fields, key: str, least: int) -> Dim3:
+    if len(numbers := record.numbers(key, 3, limits.GRID_EXTENT, least)) != 3:
+        raise record.wrong(key)
+    return (numbers[0], numbers[1], numbers[2])
 
 
 def _view(record: Fields, extent: Extent) -> View:

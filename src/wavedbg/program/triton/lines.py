@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
 from wavedbg.errors import InputError
-from wavedbg.program.debuginfo.records import Index, Location, Row
+from wavedbg.program.debuginfo.records import Index, Location, Row, Scope
 from wavedbg.program.toolchain import is_shipped_header
 from wavedbg.program.triton.dataflow import Dataflow
 from wavedbg.program.triton.source import function_at
@@ -18,13 +18,25 @@ _ACCESS = re.compile(r"(global|buffer|flat)_(load|store|atomic)")
 def name_scopes(index: Index, source_of: Callable[[str], list[str] | None]) -> None:
     """Triton names every inlined function after the kernel. The source has their real names."""
     named = set(index.functions)
+    for kernel in index.functions:
+        kernel.declaration = kernel.declaration or _heading(index, kernel, source_of)
     for row in index.rows:
         for scope, place in index.places(row):
             if scope and place and scope not in named:
                 named.add(scope)
                 if function := function_at(source_of(place.file), place.line):
                     scope.symbol = function.name
-                    scope.declaration = Location(place.file, function.lines.start)
+                    scope.declaration = Location(place.file, function.heading)
+
+
+def _heading(
+    index: Index, kernel: Scope, source_of: Callable[[str], list[str] | None]
+) -> Location | None:
+    """Of the function that a kernel's own lines are in."""
+    own = (at for row in index.rows for scope, at in index.places(row) if at and scope is kernel)
+    place = next(own, None)
+    function = place and function_at(source_of(place.file), place.line)
+    return Location(place.file, function.heading) if place and function else place
 
 
 def choose_statements(index: Index, flow: Dataflow) -> None:
@@ -53,7 +65,7 @@ def choose_statements(index: Index, flow: Dataflow) -> None:
         row._replace(is_statement=row.address in starts) if row in weights else row
         for row in index.rows
     ]
-    if (first := index.row_at(flow.graph.entry)) and not first.is_statement:
+    if (first := index.row_at(flow.graph.entry)) and first.address not in starts:
         _give_to_heading(index, first)
 
 

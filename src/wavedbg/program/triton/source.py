@@ -35,6 +35,7 @@ class Statement(NamedTuple):
 
 class Function(NamedTuple):
     name: str
+    heading: int  # the line of its `def`
     lines: range  # its decorators' too
     statements: tuple[Statement, ...]
 
@@ -77,7 +78,9 @@ def _functions(text: str) -> list[Function]:
 
 def _function(node: ast.FunctionDef) -> Function:
     first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
-    return Function(node.name, range(first, _lines(node).stop), tuple(_statements(node, ())))
+    return Function(
+        node.name, node.lineno, range(first, _lines(node).stop), tuple(_statements(node, ()))
+    )
 
 
 def _statements(parent: ast.AST, loops: tuple[range, ...]) -> Iterator[Statement]:

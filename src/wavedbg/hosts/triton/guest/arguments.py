@@ -65,7 +65,7 @@ class Flattener:
                 raise ValueError(f"{name} is a tensor with no memory behind it")
         else:
             tensor = _sized_object(name, value)
-            start, size = tensor.address, tensor.span
+            start, size = _storage(value) or (tensor.address, tensor.span)
         if size:
             self._spans.append((start, start + size))
         return tensor
@@ -92,6 +92,14 @@ def _sized_object(name: str, value: Any) -> Tensor:
         f"wavedbg cannot tell how much memory lies behind {name}, a {type(value).__name__};"
         " pass a torch tensor, or an object with data_ptr(), dtype and nbytes"
     )
+
+
+def _storage(value: Any) -> tuple[int, int] | None:
+    """Of the NumPy array that a view was made from."""
+    while hasattr(getattr(value, "base", None), "flags"):
+        value = value.base
+    is_whole = hasattr(value, "flags") and value.flags.forc
+    return (value.ctypes.data, value.nbytes) if is_whole else None
 
 
 def _constant(value: Any) -> int | float | str | None:

@@ -1,0 +1,61 @@
+"""Kernels that use the corners of Triton's launch, and some with bugs."""
+
+# ruff: noqa: N803
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def fill_rows(out, stride, width, BLOCK: tl.constexpr):
+    columns = tl.arange(0, BLOCK)
+    tl.store(out + tl.program_id(0) * stride + columns, 1.0, mask=columns < width)  # FILL
+
+
+@triton.jit
+def forgetful_copy(x, out, n, BLOCK: tl.constexpr):
+    offsets = tl.arange(0, BLOCK)
+    values = tl.load(x + offsets)  # FORGOT
+    tl.store(out + offsets, values, mask=offsets < n)
+
+
+@triton.jit
+def scalars(
+    out, flag, small: tl.int8, one, big, half: tl.float16, real, nothing, pair, NAME: tl.constexpr
+):
+    tl.store(out + 0, flag)
+    tl.store(out + 1, small)
+    tl.store(out + 2, one)
+    tl.store(out + 3, big)
+    tl.store(out + 4, half)
+    tl.store(out + 5, real)
+    tl.store(out + 6, tl.load(pair[0]) + pair[1])
+
+
+@triton.jit
+def double_tile(tiles):
+    tiles.store([16, 0], 2 * tiles.load([0, 0]))
+
+
+@triton.jit
+def bump_both(first, second):
+    tl.store(first, tl.load(first) + 1)
+    tl.debug_barrier()
+    tl.store(second, tl.load(second) * 10)
+
+
+@triton.jit
+def chatty(x):
+    tl.device_print("x", tl.load(x))
+
+
+def tuned(**options):
+    configs = [triton.Config({"BLOCK": size}, num_warps=size // 64) for size in (256, 64)]
+
+    @triton.autotune(configs, key=["n"], restore_value=["x"], **options)
+    @triton.jit
+    def increment(x, n, BLOCK: tl.constexpr):
+        offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+        tl.store(x + offsets, tl.load(x + offsets, mask=offsets < n) + 1, mask=offsets < n)
+
+    return increment

@@ -1,0 +1,90 @@
+"""`wavedbg exec` prompts on the terminal, whatever becomes of the program's streams."""
+
+import os
+import shlex
+import signal
+
+import pexpect
+import pytest
+
+from tests.support.cli import COMMAND
+from tests.support.hosts import counting, triton_settings
+
+READY = r"\x1b\[\?2004h"  # prompt_toolkit turns bracketed paste on as it starts to read a line
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    children = []
+    settings = {"TERM": "xterm", "NO_COLOR": "1", "WAVEDBG_HISTORY": str(tmp_path / "history")}
+
+    def spawn(*actions, redirections=""):
+        words = [*COMMAND, "exec", "--debug", "--", *counting(*actions)]
+        # Descriptor 9 keeps the terminal open, as a user's shell would.
+        child = pexpect.spawn(
+            "sh",
+            ["-c", f"exec {shlex.join(words)} 9<&0 {redirections}"],
+            env=os.environ | triton_settings() | settings,
+            cwd=tmp_path,
+            encoding="utf-8",
+            timeout=120,
+        )
+        children.append(child)
+        return child
+
+    yield spawn
+    for child in children:
+        child.close(force=True)
+
+
+def enter(child, keys, expected):
+    child.expect(READY)
+    child.send(keys + "\r")
+    child.expect_exact(expected)
+
+
+def status_of(child):
+    child.expect(pexpect.EOF)
+    child.close()
+    return child.exitstatus
+
+
+def test_the_program_keeps_its_streams(spawn, tmp_path):
+    (tmp_path / "in").write_text("for the program\n")
+    child = spawn("bumps=2", "echo", "show", "exit=3", redirections="<in >out 2>err")
+    enter(child, "next-dispatch", "[In dispatch 2 (bump)]")
+    enter(child, "print amount", "$1 = 3")
+    enter(child, "continue", "The program exited with status 3.")
+    assert status_of(child) == 3
+    assert (tmp_path / "out").read_text() == "read for the program\nnumbers {5}\n"
+    assert (tmp_path / "err").read_text() == ""
+
+
+def interrupt(child, expected):
+    """Again and again, since one that comes before the command has begun is rightly lost."""
+    while child.sendintr() or child.expect_exact([expected, pexpect.TIMEOUT], timeout=1):
+        assert child.isalive()
+
+
+def test_ctrl_c_stops_the_kernel_and_spares_the_program(spawn):
+    child = spawn("spin", "show", "pause")
+    enter(child, "continue", "\n")
+    interrupt(child, "Interrupted in spin")
+    child.send("set var flag[0] = -1\r")
+    child.send("continue\r")
+    child.expect_exact("numbers {0, -1}")
+    interrupt(child, "interrupted")
+    enter(child, "print 1", "the program is between dispatches")
+    child.expect(READY)
+    child.sendeof()
+    assert status_of(child) == 0
+
+
+def test_the_prompt_ends_with_the_program(spawn):
+    child = spawn("pid", "bumps=1")
+    child.expect(r"pid (\d+)\s")
+    program = int(child.match[1])
+    child.expect(READY)
+    os.kill(program, signal.SIGKILL)
+    child.expect_exact("The program was ended by signal 9")
+    assert status_of(child) == 137
