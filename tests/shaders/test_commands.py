@@ -10,12 +10,14 @@ import pytest
 
 import wavedbg as library
 from tests.support import mesa
-from tests.support.cli import each, wavedbg
+from tests.support.cli import EXAMPLES, each, wavedbg
 from tests.support.shaders import SOURCES, glslang, line_of, load, with_new_tools
 from wavedbg.program.shaders import Shader
 from wavedbg.radv import trial
 
 RACY = [SOURCES / "racy.comp", "--groups", 1, "--arg", "arange:f32:128"]
+DRAWS = "layout(r32f, binding = 1) uniform image2D picture;\n"
+DRAWS += "void main() { imageStore(picture, ivec2(0), vec4(0)); }"
 SCALE = """\
 #version 450
 layout(local_size_x_id = 3) in;
@@ -95,6 +97,11 @@ def test_info_lists_what_the_shader_takes(scale):
     assert re.search(r"push constants +Push { uint count; } push", wavedbg("info", scale).out)
 
 
+def test_a_launch_file_specialises_for_every_command():
+    (kernel,) = wavedbg("info", EXAMPLES / "matvec.toml", "--json").json["kernels"]
+    assert kernel["group_size"] == [128, 1, 1]
+
+
 def test_each_command_says_which_code_is_in_force():
     for command in (["run", *RACY], ["info", RACY[0]], ["disasm", RACY[0]]):
         assert "This is the code that ships" in wavedbg(*command).out
@@ -144,11 +151,22 @@ def test_a_module_may_have_several_entry_points_and_any_suffix(tmp_path):
         glslang(path, tmp_path / name, f"-DN={n}", "-e", name, "--source-entrypoint", "main")
         for n, name in enumerate(("first", "second"), 1)
     ]
+    path.write_text(f"#version 450\n{DRAWS}")
+    parts.append(glslang(path, tmp_path / "third", "-e", "third", "--source-entrypoint", "main"))
     subprocess.run(["spirv-link", *parts, "-o", tmp_path / "both.bin"], check=True)
     program = library.load(tmp_path / "both.bin", opt=0)
     program["second"].launch(b := np.zeros(1, "i4"), groups=1).run()
     assert ([kernel.name for kernel in program], b[0]) == (["first", "second"], 2)
     assert "glslang -g" in program["first"].caveat
+    with pytest.raises(library.InputError, match="third uses picture"):
+        program["third"]
+
+
+def test_spirv_without_names_takes_arguments_by_place(scale, tmp_path):
+    module = glslang(scale, tmp_path / "bare.spv", "-g0")
+    words = ["--spec", "3=4", "--arg", "1.2=arange:i32:4", "--arg", "0.0=5", "--arg", "push=3"]
+    result = wavedbg("run", module, "--groups", 1, *words)
+    assert "{0, 5, 10, 3}" in result.out, result.err
 
 
 @pytest.mark.parametrize(
@@ -159,12 +177,7 @@ def test_a_module_may_have_several_entry_points_and_any_suffix(tmp_path):
         ("a.frag", "void main() {}", "is a fragment shader"),
         ("a.wgsl", "", "convert it with naga"),
         ("a.comp", "shared int s[20000]; void main() { s[0] = 1; }", "80,000 bytes"),
-        (
-            "a.comp",
-            "layout(r32f) uniform image2D picture;"
-            "void main() { imageStore(picture, ivec2(0), vec4(0)); }",
-            "uses picture: images",
-        ),
+        ("a.comp", DRAWS, "uses picture: images"),
     ],
 )
 def test_source_that_cannot_be_run(tmp_path, name, body, message):

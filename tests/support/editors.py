@@ -7,7 +7,7 @@ import subprocess
 from tests.support.device_libraries import DOWNLOADS
 
 
-def _once(name, install):
+def once(name, install):
     folder = DOWNLOADS / name
     folder.mkdir(parents=True, exist_ok=True)
     with (DOWNLOADS / f"{name}.lock").open("w") as lock:
@@ -25,7 +25,7 @@ def from_npm(package):
         options = ["--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
         subprocess.run(["npm", "install", *options, "--prefix", folder, package], check=True)
 
-    return _once(package.rpartition("/")[2], install) / "node_modules"
+    return once(package.rpartition("/")[2], install) / "node_modules"
 
 
 def file_from_npm(package, path):
@@ -35,7 +35,7 @@ def file_from_npm(package, path):
         subprocess.run(["npm", "pack", "--silent", package], cwd=folder, check=True)
         subprocess.run(["tar", "xf", *folder.glob("*.tgz")], cwd=folder, check=True)
 
-    return _once(package.rpartition("/")[2], unpack) / "package" / path
+    return once(package.rpartition("/")[2], unpack) / "package" / path
 
 
 def from_conda_forge(package):
@@ -48,4 +48,4 @@ def from_conda_forge(package):
         solution = await rattler.solve(["conda-forge"], [package], virtual_packages=host)
         await rattler.install(solution, folder, show_progress=False)
 
-    return _once(package.replace("=", "-"), lambda folder: asyncio.run(install(folder)))
+    return once(package.replace("=", "-"), lambda folder: asyncio.run(install(folder)))

@@ -48,18 +48,22 @@ def radv(arch):
     return backports() if str(arch) == "gfx1201" else stock()
 
 
+def private_apt(folder):
+    """Package lists of its own leave the machine's as they are, and need no root."""
+    return [
+        *("apt-get", "-qq", f"-oDir::Etc::SourceList={folder}/sources.list"),
+        *("-oDir::Etc::SourceParts=-", f"-oDir::State::Lists={folder}/lists"),
+        *(f"-oDir::Cache={folder}", "-oAPT::Sandbox::User=root"),
+    ]
+
+
 def download():
     DOWNLOADS.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=DOWNLOADS) as temporary:
         folder = Path(temporary)
         (folder / "sources.list").write_text(_SOURCE)
         (folder / "lists/partial").mkdir(parents=True)
-        # Package lists of its own leave the machine's as they are, and need no root.
-        apt = [
-            *("apt-get", "-qq", f"-oDir::Etc::SourceList={folder}/sources.list"),
-            *("-oDir::Etc::SourceParts=-", f"-oDir::State::Lists={folder}/lists"),
-            *(f"-oDir::Cache={folder}", "-oAPT::Sandbox::User=root"),
-        ]
+        apt = private_apt(folder)
         subprocess.run([*apt, "update"], check=True)
         wanted = [f"{package}/bookworm-backports" for package in _PACKAGES]
         subprocess.run([*apt, "download", *wanted], cwd=folder, check=True)

@@ -75,8 +75,7 @@ class Kernel:
     ) -> tuple[program.Kernel, list[list[Argument]]]:
         """The kernel to launch, and the arguments that are not specialisation constants."""
         loaded, compiled = self._loaded, self.compiled
-        named = {each.name: each.value for layer in layers for each in layer if each.name}
-        if constants := {name: named[name] for name in filter(loaded.is_constant, named)}:
+        if constants := shaders.constants_among(layers, loaded):
             loaded = loaded.specialised(shaders.constants(constants))
             compiled = loaded.kernel(compiled.linkage_name)
         if group_size is not None:
@@ -120,6 +119,17 @@ class Program:
     def captured(self, *, device: str = DEFAULT_DEVICE) -> Launch:
         """The launch that a capture file holds, on memory of its own."""
         return _captured_launch(self._loaded, device)
+
+    def for_launch(
+        self, kernel: str | None, group_size: Shape | None, layers: Sequence[Sequence[Argument]]
+    ) -> "Program":
+        """A shader's, specialised as a launch would have it, so that all commands see one code."""
+        loaded = self._loaded
+        if constants := shaders.constants_among(layers, loaded):
+            loaded = loaded.specialised(shaders.constants(constants))
+        if group_size and (kernel or len(loaded.kernels) == 1):
+            loaded = loaded.sized(kernel or loaded.kernels[0].name, group_size)
+        return self if loaded is self._loaded else Program(loaded)
 
     def listing(self, kernel: str | None = None) -> Iterator[inspection.Block]:
         """All of the code, or only one kernel with what it calls."""

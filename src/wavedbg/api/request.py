@@ -42,7 +42,7 @@ class Request:
         return replace(self, **changes)
 
     def program(self) -> Program:
-        return load(
+        loaded = load(
             self.file,
             arch=self.arch,
             opt=DEFAULT_OPT if self.opt is None else self.opt,
@@ -52,6 +52,7 @@ class Request:
             flags=self.flags,
             spec=self.spec,
         )
+        return loaded.for_launch(self.kernel, self.group_size, self.arguments)
 
     def launch(self, kernel: Kernel) -> Launch:
         device = DEFAULT_DEVICE if self.device is None else self.device

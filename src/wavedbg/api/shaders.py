@@ -1,11 +1,12 @@
 """Handing the `program` room the driver that compiles a shader."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from wavedbg import program
+from wavedbg.api.arguments import Argument
 from wavedbg.api.values import parse_value
 from wavedbg.errors import InputError
 
@@ -27,6 +28,14 @@ def constants(given: Mapping[Any, object] | Iterable[str]) -> tuple[tuple[str, o
         (key, parse_value(value, key, None, Path()) if isinstance(value, str) else value)
         for key, value in pairs
     )
+
+
+def constants_among(
+    layers: Sequence[Sequence[Argument]], loaded: program.Program
+) -> dict[str, object]:
+    """The arguments that name specialisation constants."""
+    named = {each.name: each.value for layer in layers for each in layer if each.name}
+    return {name: value for name, value in named.items() if loaded.is_constant(name)}
 
 
 def _split(text: str) -> tuple[str, object]:

@@ -66,6 +66,10 @@ class Program:
         options = replace(self.options, defines=(*self.options.defines, "WAVEDBG_LARGE_GROUPS"))
         return load(self.path, options).kernel(kernel.linkage_name)
 
+    def sized(self, name: str, group_size: Shape) -> "Program":
+        """A shader's, with the specialisation constants that give one kernel its group size."""
+        return self
+
     def is_constant(self, name: str) -> bool:
         """Whether it is the name of a shader's specialisation constant."""
         return False

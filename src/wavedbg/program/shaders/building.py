@@ -2,9 +2,10 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from wavedbg import cache
 from wavedbg.errors import InputError
@@ -24,6 +25,8 @@ from wavedbg.program.shaders.shader import Shader, entry_points
 from wavedbg.program.shaders.spirv.numbers import Op
 from wavedbg.program.toolchain import Build, Options, store
 
+T = TypeVar("T")
+
 _MOST_SETS, _MOST_PUSHED = 32, 256
 
 
@@ -33,18 +36,39 @@ class ShaderProgram(Program):
     def __init__(self, path: Path, options: Options, compiler: Compiler) -> None:
         self._driver = compiler
         source = _spirv_of(path, options)
-        try:
-            builds = _build_all(source.image, options, compiler)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+        self._refused: dict[str, InputError] = {}  # one entry point need not spoil the others
+        builds = []
+        for entry in _naming(path, lambda: entry_points(source.image)):
+            try:
+                builds.append(
+                    _naming(path, functools.partial(_build, source.image, entry, options, compiler))
+                )
+            except InputError as error:
+                self._refused[entry] = error
+        if not builds:
+            raise next(iter(self._refused.values()))
         tools = " and ".join(filter(None, (source.compiler, builds[0].compiler)))
         super().__init__(path, options, [CodeObject(build.image) for build in builds], tools)
 
+    def kernel(self, name: str | None = None) -> ShaderKernel:
+        if name in self._refused:
+            raise self._refused[name]
+        if name is None and self._refused:
+            every = ", ".join((*(kernel.name for kernel in self.kernels), *self._refused))
+            raise InputError(f"{self.path} has several shaders; name one of {every}")
+        kernel = super().kernel(name)
+        assert isinstance(kernel, ShaderKernel)
+        return kernel
+
+    def sized(self, name: str, group_size: Shape) -> "ShaderProgram":
+        changes = list(
+            specialising.for_group_size(self.kernel(name).shader, group_shape(group_size))
+        )
+        return self.specialised(changes) if changes else self
+
     def for_group_size(self, kernel: Kernel, group_size: Shape) -> Kernel:
         """Built again, if specialisation constants set the size."""
-        assert isinstance(kernel, ShaderKernel)
-        changes = list(specialising.for_group_size(kernel.shader, group_shape(group_size)))
-        return self.specialised(changes).kernel(kernel.name) if changes else kernel
+        return self.sized(kernel.name, group_size).kernel(kernel.name)
 
     def is_constant(self, name: str) -> bool:
         kernel = self.kernels[0]
@@ -67,17 +91,17 @@ def _spirv_of(path: Path, options: Options) -> Build:
     return Build(files.read(path, limits.SOURCE_FILE), "", b"")
 
 
-def _build_all(spirv: bytes, options: Options, compiler: Compiler) -> list[Build]:
-    builds = []
-    for entry in entry_points(spirv):
-        shader = Shader(spirv, entry)
-        if constants := specialising.constants_for(shader, options):
-            shader = Shader(spirv, entry, constants, trusted=True)
-        builds.append(_build(shader, options, compiler))
-    return builds
+def _naming(path: Path, work: Callable[[], T]) -> T:
+    try:
+        return work()
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
-def _build(shader: Shader, options: Options, compiler: Compiler) -> Build:
+def _build(spirv: bytes, entry: str, options: Options, compiler: Compiler) -> Build:
+    shader = Shader(spirv, entry)
+    if constants := specialising.constants_for(shader, options):
+        shader = Shader(spirv, entry, constants, trusted=True)
     arch, instrumented = options.arch or Arch.GFX1100, str(options.opt) == "0"
     _check_limits(shader)
     settings = (

@@ -23,7 +23,15 @@ class Rewriter:
     ) -> None:
         self._module, self._sources = shader.module, shader.sources
         self._homes, self._editor, self._frame, self._routine = homes, editor, frame, routine
-        self._pointers = {v: self._home(v) for v in homes.offsets if homes.is_variable(v)}
+        visible = {
+            *shader.module.variables,
+            *map(shader.module.result, routine.function.instructions),
+        }
+        self._pointers = {
+            each: self._home(each)
+            for each in homes.offsets
+            if each in visible and homes.is_variable(each)
+        }
         self._calls = {call.site.position: call for call in routine.calls}
         self._defined: list[int] = []  # and yet to be put in the frame
         self._lent: list[int] = []  # parameters that the caller wants back

@@ -84,24 +84,25 @@ def _place_markers(shader: Shader, routine: Routine) -> None:
     """One goes before the first work on each line of each block, and one after each call."""
     instructions = routine.function.instructions
     changes = shader.sources.lines(routine.function)
-    line, marked, is_stated, previous = routine.declaration, None, False, 0
+    line, marked = routine.declaration, None
+    is_stated = is_closed = False  # a merge instruction closes its block to all but the branch
     for position, instruction in enumerate(instructions):
         op = instruction.op
         if position in changes:
             line, is_stated = changes[position], True
         elif op == Op.LABEL:
-            marked, is_stated = None, False
+            marked, is_stated, is_closed = None, False, False
         elif position == len(instructions) - 2 and op == Op.RETURN:
-            brace = _closing_brace(shader, routine) if previous != Op.LINE else None
+            brace = _closing_brace(shader, routine) if position - 1 not in changes else None
             line, is_stated = brace or line, is_stated or bool(brace)
         routine.lines.append(line)
         if op != Op.LABEL and op not in _NO_CODE and not shader.sources.is_remark(instruction):
             is_new = line != marked and (is_stated or op not in _ONLY_FLOW)
-            if line and is_new and previous not in MERGES:
+            if line and is_new and not is_closed:
                 routine.markers.append(Point(routine, position, marked := line))
             if op == Op.FUNCTION_CALL and line:
                 routine.markers.append(Point(routine, position + 1, line))
-        previous = Op.LINE if position in changes else op
+        is_closed |= op in MERGES
 
 
 def _closing_brace(shader: Shader, routine: Routine) -> Location | None:

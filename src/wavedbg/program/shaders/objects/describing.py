@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Hashable, Iterator, Sequence
 
-from wavedbg.program.datatypes import DataType
+from wavedbg.program.datatypes import DataType, Member, Struct
 from wavedbg.program.debuginfo import Location, Row
 from wavedbg.program.shaders.instrument.routines import Point, Routine
 from wavedbg.program.shaders.instrument.scopes import Local, locals_of
@@ -76,10 +76,14 @@ class _Description:
 
     def add_shared(self, addresses: dict[int, int]) -> None:
         for variable, kind in self._shader.interface.shared.items():
-            if name := self._names.get(variable):
-                entry = self.unit.root.add(Tag.VARIABLE, name=name, type=self.unit.type(kind))
+            name = self._names.get(variable)
+            members = kind.members if isinstance(kind, Struct) else ()  # of a block with no name
+            for part in [Member(name, 0, kind)] if name else members:
+                entry = self.unit.root.add(
+                    Tag.VARIABLE, name=part.name, type=self.unit.type(part.type)
+                )
                 if variable in addresses:
-                    entry.attributes["location"] = _at(addresses[variable]) + _IN_LDS
+                    entry.attributes["location"] = _at(addresses[variable] + part.offset) + _IN_LDS
 
     def add_private(self) -> None:
         homes = self._shader.instrumentation.homes

@@ -132,7 +132,7 @@ class Module:
 
     def instruction_set(self, instruction: Instruction) -> str:
         """The name of the extended set that it belongs to, if any."""
-        is_extended = instruction.op == Op.EXT_INST
+        is_extended = instruction.op in (Op.EXT_INST, Op.EXT_INST_WITH_FORWARD_REFS)
         return self.definitions[instruction.words[2]].text(1) if is_extended else ""
 
     def _index(self, instruction: Instruction) -> None:

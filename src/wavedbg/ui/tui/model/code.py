@@ -17,7 +17,8 @@ from wavedbg.text import printable
 
 Tokens = Sequence[tuple[_TokenType, str]]
 
-_LEXERS = {"cl": "c", "hip": "cuda", "comp": "glsl", "s": "gas"}  # where Pygments guesses wrong
+# Where Pygments guesses wrong.
+_LEXERS = {"cl": "c", "hip": "cuda", "comp": "glsl", "glsl": "glsl", "s": "gas"}
 _MOST_LEXED = 200_000  # characters; a longer file is shown plain
 _LONGEST_LINE = 2000
 _NEARBY = 100  # instructions to each side of the pc, whose source lines are looked up
