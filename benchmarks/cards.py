@@ -39,8 +39,9 @@ def saxpy(count: int) -> Workload:
 
 def seconds(workload: Workload, arch: str, device: str, action: _Action) -> float:
     kernel = wavedbg.load(workload.source, arch=arch).kernel()
-    shape = {"groups": workload.groups, "group_size": workload.group_size}
-    launch = kernel.launch(*workload.arguments, **shape, device=device)
+    launch = kernel.launch(
+        *workload.arguments, groups=workload.groups, group_size=workload.group_size, device=device
+    )
     times = []
     for _ in range(WARM_UPS + RUNS):
         start = time.process_time()

@@ -218,7 +218,7 @@ class Fleet:
             now = time.monotonic()
             if now - began > SILENCE and not patient:
                 raise CardError(
-                    f"the card's waves have not answered for {SILENCE:.0f} s; see `wavedbg selftest`"
+                    f"the waves have not answered for {SILENCE:.0f} s; see `wavedbg selftest`"
                 )
             if heeds_fence and now - checked > _FENCE_PERIOD:
                 checked = now
