@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import ctypes
+import errno
 import os
 import socket
 import stat
@@ -87,6 +88,14 @@ def test_ordinary_tools_see_the_card(card):
         *("[none] integrity confidentiality", "pci-da7a:03:00.0-render"),
     ]
     assert "/dev/kfd" in seen.stderr
+
+
+def test_streams_read_sysfs_and_refuse_the_rest(card):
+    libc, vendor = card.load("libc.so.6"), b"/sys/class/drm/card63/device/vendor"
+    assert libc.fopen(vendor, b"r")
+    assert not libc.fopen(vendor, b"w")
+    assert not libc.fopen(b"/sys/kernel/debug/dri/191/amdgpu_vram", b"r")
+    assert ctypes.get_errno() == errno.ENOTSUP
 
 
 def test_the_rest_of_the_process_does_not_see_it(card):

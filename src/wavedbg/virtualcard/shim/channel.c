@@ -69,7 +69,8 @@ static int dial(struct connection *connection) {
 // The kernel does the copying, so a bad pointer is EFAULT, as it is for a real driver.
 static int transfer(int socket, void *data, size_t size, bool sending) {
     while (size) {
-        ssize_t done = sending ? send(socket, data, size, MSG_NOSIGNAL) : recv(socket, data, size, 0);
+        ssize_t done =
+            sending ? send(socket, data, size, MSG_NOSIGNAL) : recv(socket, data, size, 0);
         if (done < 0 && errno == EINTR) continue;
         if (done <= 0) return done < 0 && errno == EFAULT ? -EFAULT : -ENODEV;
         data = (char *)data + done;
@@ -82,7 +83,8 @@ static int receive_step(int socket, struct step *step, int64_t *given) {
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
     struct iovec vector = {step, sizeof *step};
     struct msghdr message = {
-        .msg_iov = &vector, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control,
+        .msg_iov = &vector, .msg_iovlen = 1,
+        .msg_control = control, .msg_controllen = sizeof control,
     };
     ssize_t done;
     do done = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);

@@ -63,12 +63,13 @@ word address_of(struct owner *device, word buffer) {
 
 static int32_t make_tag_buffer(struct owner *device) {
     word handle = device->handle, *buffer = &device->tag_buffer, *memory = &device->tag_memory;
-    struct buffer_info info = {{BUFFER_CREATE_INFO}, 0, TAG_BUFFER_SIZE, USAGE_TRANSFER_DESTINATION};
+    struct buffer_info info = {{BUFFER_CREATE_INFO}, 0, TAG_BUFFER_SIZE, TRANSFER_DESTINATION};
     int32_t result = CALL(device->vkCreateBuffer, handle, (word)&info, 0, (word)buffer);
     if (result) return result;
     struct memory_requirements needs;
     CALL(device->vkGetBufferMemoryRequirements, handle, *buffer, (word)&needs);
-    struct allocation_info wanted = {{MEMORY_ALLOCATE_INFO}, needs.size, __builtin_ctz(needs.types)};
+    uint32_t first_type = __builtin_ctz(needs.types);
+    struct allocation_info wanted = {{MEMORY_ALLOCATE_INFO}, needs.size, first_type};
     result = CALL(device->vkAllocateMemory, handle, (word)&wanted, 0, (word)memory);
     return result ?: CALL(device->vkBindBufferMemory, handle, *buffer, *memory);
 }

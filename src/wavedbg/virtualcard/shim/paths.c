@@ -91,9 +91,15 @@ EXPORT int open(const char *path, int flags, ...) {
     return openat(AT_FDCWD, path, flags, mode);
 }
 
+// A stream's reads and writes stay inside libc, so they cannot reach a file that the card serves.
 EXPORT FILE *fopen(const char *path, const char *mode) {
     struct place place;
-    return find(&place, AT_FDCWD, path) ? NEXT(fopen)(place.path, mode) : NULL;
+    if (!find(&place, AT_FDCWD, path)) return NULL;
+    if (place.path == path) return NEXT(fopen)(path, mode);
+    if (place.minor || strstr(place.plain, "/debug/")) errno = ENOTSUP;
+    else if (*mode != 'r' || strchr(mode, '+')) errno = EACCES;
+    else return NEXT(fopen)(place.path, mode);
+    return NULL;
 }
 
 EXPORT DIR *opendir(const char *path) {
@@ -173,7 +179,7 @@ EXPORT int statx(int folder, const char *path, int flags, unsigned mask, struct 
 // What programs built against glibc 2.32 or earlier call.
 EXPORT int __xstat64(int, const char *path, struct stat *status) { return stat(path, status); }
 EXPORT int __lxstat64(int, const char *path, struct stat *status) { return lstat(path, status); }
-EXPORT int __fxstat64(int, int descriptor, struct stat *status) { return fstat(descriptor, status); }
+EXPORT int __fxstat64(int, int file, struct stat *status) { return fstat(file, status); }
 
 ALIAS(__xstat64, __xstat);
 ALIAS(__lxstat64, __lxstat);

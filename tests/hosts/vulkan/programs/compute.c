@@ -100,7 +100,8 @@ static void descriptors(void) {
     struct pipeline pushing = make_pipeline("scale", "pushing", 1, &pushed);
     VkDescriptorUpdateTemplate templates[2];
     for (int type = 0; type < 2; type++) {
-        VkDescriptorUpdateTemplateEntry entry = {0, 0, 1, STORAGE, (1 + 2 * type) * sizeof *quarters};
+        size_t offset = (1 + 2 * type) * sizeof *quarters;
+        VkDescriptorUpdateTemplateEntry entry = {0, 0, 1, STORAGE, offset};
         VkDescriptorUpdateTemplateCreateInfo info = INFO(
             DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO, NULL, 0, 1, &entry, type,
             type ? pushed : one_buffer, COMPUTE, pushing.layout);
@@ -119,7 +120,8 @@ static void descriptors(void) {
         VkWriteDescriptorSet write =
             INFO(WRITE_DESCRIPTOR_SET, .descriptorCount = 1, STORAGE, NULL, &quarters[2]);
         vkCmdBindPipeline(commands, COMPUTE, pipeline.handle);
-        if (way < 2) vkCmdBindDescriptorSets(commands, COMPUTE, scale.layout, 0, 1, &sets[way], 0, 0);
+        if (way < 2)
+            vkCmdBindDescriptorSets(commands, COMPUTE, scale.layout, 0, 1, &sets[way], 0, 0);
         if (way == 2)
             EXTENSION(vkCmdPushDescriptorSetKHR)(commands, COMPUTE, pipeline.layout, 0, 1, &write);
         if (way == 3)
@@ -165,7 +167,8 @@ static void timeline(void) {
     submit_between(second, NULL, timeline, 3);
     printf("early: %d %d\n", vkGetFenceStatus(device, fence), wait_for_point(timeline, 2, 1000000));
     print("untouched", data);
-    CHECK(vkSignalSemaphore(device, &(VkSemaphoreSignalInfo)INFO(SEMAPHORE_SIGNAL_INFO, NULL, timeline, 1)));
+    VkSemaphoreSignalInfo go = INFO(SEMAPHORE_SIGNAL_INFO, NULL, timeline, 1);
+    CHECK(vkSignalSemaphore(device, &go));
     CHECK(wait_for_point(timeline, 4, UINT64_MAX));
     uint64_t reached;
     CHECK(vkGetSemaphoreCounterValue(device, timeline, &reached));
@@ -239,7 +242,10 @@ static void threads(void) {
         buffers[index] = make_buffer("own", 50 + 50 * index);
         pthread_create(&workers[index], NULL, work, &buffers[index]);
     }
-    for (int index = 0; index < 4; index++) pthread_join(workers[index], NULL), print("own", buffers[index]);
+    for (int index = 0; index < 4; index++) {
+        pthread_join(workers[index], NULL);
+        print("own", buffers[index]);
+    }
 }
 
 static void many(void) {
@@ -272,7 +278,8 @@ static void draw(void) {
     VkRenderPassCreateInfo pass = INFO(RENDER_PASS_CREATE_INFO, .subpassCount = 1, &empty);
     VkRenderPassBeginInfo info = INFO(RENDER_PASS_BEGIN_INFO, .renderArea = {.extent = {1, 1}});
     CHECK(vkCreateRenderPass(device, &pass, NULL, &info.renderPass));
-    VkFramebufferCreateInfo frame = INFO(FRAMEBUFFER_CREATE_INFO, NULL, 0, info.renderPass, 0, 0, 1, 1, 1);
+    VkFramebufferCreateInfo frame =
+        INFO(FRAMEBUFFER_CREATE_INFO, NULL, 0, info.renderPass, 0, 0, 1, 1, 1);
     CHECK(vkCreateFramebuffer(device, &frame, NULL, &info.framebuffer));
     VkCommandBuffer commands = begin(first, PRIMARY);
     vkCmdBeginRenderPass(commands, &info, VK_SUBPASS_CONTENTS_INLINE);

@@ -48,7 +48,8 @@ static void start(uint32_t version, uint32_t extension_count, const char **exten
         queues[family] = (VkDeviceQueueCreateInfo)INFO(
             DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = family, 1, &priority);
     VkPhysicalDeviceVulkan12Features features = INFO(
-        PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, more, .timelineSemaphore = 1, .bufferDeviceAddress = 1);
+        PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, more, .timelineSemaphore = 1,
+        .bufferDeviceAddress = 1);
     VkDeviceCreateInfo wanted = INFO(
         DEVICE_CREATE_INFO, &features, 0, 1 + second.family, queues, 0, NULL, extension_count,
         extensions, &(VkPhysicalDeviceFeatures){.pipelineStatisticsQuery = 1});

@@ -41,23 +41,29 @@ static struct pipeline make_scale(VkDescriptorSetLayout set) {
 
 int main(int, char **arguments) {
     shader_folder = arguments[1];
-    const char *extensions[] = {"VK_KHR_push_descriptor", "VK_KHR_maintenance5", "VK_KHR_maintenance6"};
+    const char *extensions[] = {
+        "VK_KHR_push_descriptor", "VK_KHR_maintenance5", "VK_KHR_maintenance6",
+    };
     struct feature fifth = {1000470000, NULL, 1}, sixth = {1000545000, &fifth, 1};
     start(VK_API_VERSION_1_3, 3, extensions, &sixth);
 
     struct buffer data = make_buffer("data", 384);
-    VkDescriptorBufferInfo thirds[] = {{data.handle, 0, 512}, {data.handle, 512, 512}, {data.handle, 1024, 512}};
+    VkDescriptorBufferInfo thirds[] = {
+        {data.handle, 0, 512}, {data.handle, 512, 512}, {data.handle, 1024, 512},
+    };
     VkDescriptorSetLayout plain = SET_LAYOUT(0, STORAGE);
     VkDescriptorSetLayout pushed =
         SET_LAYOUT(VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, STORAGE);
     struct pipeline pipelines[] = {make_scale(plain), make_scale(pushed)};
     VkDescriptorSet set = make_set(plain);
     write_set(set, 0, STORAGE, thirds[0]);
-    VkWriteDescriptorSet write = INFO(WRITE_DESCRIPTOR_SET, .descriptorCount = 1, STORAGE, NULL, &thirds[1]);
+    VkWriteDescriptorSet write =
+        INFO(WRITE_DESCRIPTOR_SET, .descriptorCount = 1, STORAGE, NULL, &thirds[1]);
     VkDescriptorUpdateTemplateCreateInfo info = INFO(
         DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO, NULL, 0, 1,
         &(VkDescriptorUpdateTemplateEntry){0, 0, 1, STORAGE},
-        VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS_KHR, pushed, COMPUTE, pipelines[1].layout);
+        VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS_KHR, pushed, COMPUTE,
+        pipelines[1].layout);
     VkDescriptorUpdateTemplate template;
     CHECK(vkCreateDescriptorUpdateTemplate(device, &info, NULL, &template));
 
@@ -75,8 +81,9 @@ int main(int, char **arguments) {
         if (way == 2)
             DEVICE_CALL("vkCmdPushDescriptorSetWithTemplate2KHR",
                         (struct templated){1000545006, NULL, template, layout, 0, &thirds[2]});
+        uint32_t values[] = {2 + way, 128};
         DEVICE_CALL("vkCmdPushConstants2KHR",
-                    (struct constants){1000545004, NULL, layout, stage, 0, 8, (uint32_t[]){2 + way, 128}});
+                    (struct constants){1000545004, NULL, layout, stage, 0, 8, values});
         vkCmdDispatchBase(commands, 1, 0, 0, 1, 1, 1);
     }
     await(finish(first, commands));
