@@ -162,6 +162,10 @@ class Control(ABC):
         """Those that have started and not ended."""
         return self._execution.waves()
 
+    def wave_ids(self) -> Sequence[int]:
+        """Of `waves`, in rising order, without fetching them."""
+        return self._execution.wave_ids()
+
     @property
     def wave_count(self) -> int:
         """Of the whole launch, whether they are running or not."""

@@ -265,9 +265,9 @@ class Runner:
 
     def _stop_anywhere(self, reason: Reason, wave: int | None, note: str = "") -> NoReturn:
         """In a wave if that still runs, or else in any."""
-        running = [each.id for each in self._execution.waves()]
+        running = self._execution.wave_ids()
         if running:
-            self._focus.move(wave if wave in running else running[0])
+            self._focus.move(wave if wave is not None and wave in running else running[0])
         else:
             self._focus.clear()
         note = note or ("" if running else "Interrupted.")

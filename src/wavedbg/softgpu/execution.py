@@ -94,6 +94,9 @@ class SoftExecution:
     def waves(self) -> list[target.Wave]:
         return sorted((resident.summary() for resident in self.residents), key=lambda w: w.id)
 
+    def wave_ids(self) -> list[int]:
+        return self.residents.wave_ids()
+
     def wave(self, wave: int) -> target.Wave:
         return self.residents.find(wave).summary()
 

@@ -192,6 +192,9 @@ class Execution(Protocol):
     def waves(self) -> Sequence[Wave]:
         """In order of id. The first workgroup's waves exist from the start."""
 
+    def wave_ids(self) -> Sequence[int]:
+        """Of `waves`, without fetching them."""
+
     def wave(self, wave: int) -> Wave:
         """Raises InputError, as the methods below do, unless the wave is among `waves`."""
 

@@ -125,7 +125,10 @@ class Attachment:
         return PageWalker(self._lease)
 
     def waves(self) -> list[target.Wave]:
-        return [self.wave(wave) for wave in sorted(self._scene.fleet.parked)]
+        return [self.wave(wave) for wave in self.wave_ids()]
+
+    def wave_ids(self) -> list[int]:
+        return sorted(self._scene.fleet.parked)
 
     def wave(self, wave: int) -> target.Wave:
         parked, (width, height, _) = self._find(wave), self._dispatch.groups

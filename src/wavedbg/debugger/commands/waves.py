@@ -118,7 +118,7 @@ def lane(context: Context, text: str) -> str:
 
 def wave_apply(context: Context, text: str) -> Iterator[str]:
     debugger = context.debugger
-    return _apply(context, text, "wave", [each.id for each in debugger.waves()])
+    return _apply(context, text, "wave", list(debugger.wave_ids()))
 
 
 def lane_apply(context: Context, text: str) -> Iterator[str]:
@@ -156,7 +156,7 @@ def _go(context: Context, which: int, index: int | None, reverse: bool, way_back
     debugger = context.debugger
     if reverse or not debugger.has_started(which):
         return report(context, debugger.visit(which, index, reverse=reverse))
-    if all(each.id != which for each in debugger.waves()):
+    if which not in debugger.wave_ids():
         offer = f"; '{way_back}' goes back to its start" if debugger.can_reverse else ""
         raise InputError(f"wave {which} has ended{offer}")
     debugger.focus(which, index)

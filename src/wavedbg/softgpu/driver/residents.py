@@ -30,6 +30,7 @@ _MOST_BYTES = 2**31  # of address space: only what is used costs memory
 _CACHE_LINE = 64
 
 _S = TypeVar("_S", bound=ctypes.Structure)
+_N = TypeVar("_N", bound=np.generic)
 
 
 def allocate(layout: type[_S]) -> _S:
@@ -59,6 +60,10 @@ class Residents:
         machine.capacity = max(1, min(fit, dispatch.group_count))
         self._arena = zeroed(machine.capacity * machine.group_stride)
         machine.arena = self._arena.ctypes.data
+        self._ids = self._in_each_slot(np.uint64, Group.id.offset)
+        self._live = self._in_each_slot(np.uint32, Group.live.offset)
+        ended = machine.waves_offset + WaveHeader.ended.offset
+        self._ended = self._in_each_slot(np.uint32, ended, dispatch.waves_per_group)
 
     def __iter__(self) -> Iterator["Resident"]:
         for group in self._groups():
@@ -67,10 +72,17 @@ class Residents:
 
     def find(self, wave: int) -> "Resident":
         number, index = divmod(wave, self.dispatch.waves_per_group)
-        for group in self._groups():
-            if group.id == number and not (resident := self._wave(group, index)).header.ended:
+        for slot in np.flatnonzero(self._ids[: self.machine.slots_taken] == number).tolist():
+            group = self._slot(slot)
+            if group.live and not (resident := self._wave(group, index)).header.ended:
                 return resident
         raise InputError(f"wave {wave} is not running")
+
+    def wave_ids(self) -> list[int]:
+        used = slice(self.machine.slots_taken)
+        slots, indices = np.nonzero((self._live[used] != 0) & (self._ended[used] == 0))
+        groups = self._ids[slots, 0].astype(np.int64)
+        return sorted((groups * self.dispatch.waves_per_group + indices).tolist())
 
     @property
     def all_started(self) -> bool:
@@ -88,9 +100,16 @@ class Residents:
 
     def slots(self) -> Iterator[Group]:
         """The places that have been used, even if their last workgroup has ended."""
+        return map(self._slot, range(min(self.machine.slots_taken, self.machine.capacity)))
+
+    def _slot(self, slot: int) -> Group:
+        return Group.from_address(self.machine.arena + slot * self.machine.group_stride)
+
+    def _in_each_slot(self, kind: type[_N], offset: int, waves: int = 1) -> NDArray[_N]:
+        """A live view of one field, by slot and then wave, so that a search needs no loop."""
         machine = self.machine
-        for slot in range(min(machine.slots_taken, machine.capacity)):
-            yield Group.from_address(machine.arena + slot * machine.group_stride)
+        strides = machine.group_stride, machine.wave_stride
+        return np.ndarray((machine.capacity, waves), kind, self._arena.data, offset, strides)
 
     def _groups(self) -> Iterator[Group]:
         return (group for group in self.slots() if group.live)

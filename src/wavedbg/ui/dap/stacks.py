@@ -60,11 +60,11 @@ class Stacks:
 
 
 def _threads_around_focus(session: Session) -> list[Json]:
-    waves = session.waves()
-    focused = next((index for index, wave in enumerate(waves) if wave.id == session.wave), 0)
+    waves = session.wave_ids()
+    focused = waves.index(session.wave) if session.wave in waves else 0
     first = focused - focused % MOST_THREADS
     threads = []
-    for wave in waves[first : first + MOST_THREADS]:
+    for wave in filter(None, map(session.find_wave, waves[first : first + MOST_THREADS])):
         parts = [f"wave {wave.id}", f"workgroup {format_dimensions(wave.group)}"]
         parts += [f"lane {session.lane}"] * (wave.id == session.wave)
         parts += [str(wave.state)] * (wave.state != "ready")
