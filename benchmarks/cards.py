@@ -15,7 +15,7 @@ import numpy as np
 import wavedbg
 from benchmarks.workloads import EXAMPLES, WORKLOADS, Workload
 
-SIZES = {"sgemm": 512, "tiled_sgemm": 512, "mandelbrot": 1024}
+SCALES = {"sgemm": 128, "tiled_sgemm": 128, "mandelbrot": 64}
 WARM_UPS, RUNS = 3, 5
 STEPS = 200
 
@@ -52,7 +52,7 @@ def seconds(workload: Workload, arch: str, device: str, action: _Action) -> floa
 
 
 def compare(arch: str) -> None:
-    workloads = {name: WORKLOADS[name](size) for name, size in SIZES.items()}
+    workloads = {name: WORKLOADS[name](size) for name, size in SCALES.items()}
     workloads["saxpy"] = saxpy(2**22)
     for label, action in ACTIONS.items():
         start_up = {each: seconds(saxpy(32), arch, each, action) for each in ("soft", "virtual")}

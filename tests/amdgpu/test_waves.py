@@ -334,6 +334,20 @@ def test_a_late_fault_is_caught_in_the_act_by_a_second_run(folder, target):
         assert session.position.instruction.startswith("global_load_b32")
 
 
+@on_both_targets
+def test_a_store_within_the_last_page_is_found_by_what_it_changed(folder, target):
+    kernel = kernel_of(folder, "copy.cl", COPY, **target)
+    launch = kernel.launch(ints(1024), ints(1022), 0, groups=4, group_size=256, device="virtual")
+    with pytest.raises(wavedbg.Fault, match="write 4 to 8 bytes past the end of argument to"):
+        launch.run()
+    with launch.debug() as session:
+        session.execute("set var to[0] = 1")
+        end = int(session.evaluate("(ulong)to")[0]) + 4 * 1022
+        with pytest.raises(wavedbg.InputError, match=f"a bad access at {end:#x}"):
+            session.resume()
+        assert session.resume().reason == "finished"
+
+
 def test_after_an_edit_a_late_fault_gives_its_page_and_the_next_run_its_lanes(folder):
     kernel = kernel_of(folder, "copy.cl", COPY)
     launch = kernel.launch(ints(1024), ints(8), 1020, groups=1, group_size=8, device="virtual")

@@ -16,9 +16,11 @@ from wavedbg.amdgpu.waves.attachment import Attachment
 from wavedbg.amdgpu.waves.control import LateFault, Run
 from wavedbg.amdgpu.waves.watching import Vigilance
 from wavedbg.program.dispatch import Dispatch, Mapping
-from wavedbg.target import Event, Registers, Space
+from wavedbg.target import Access, Event, Registers, Space, Watch
 
 PRECISE_MEMORY = "WAVEDBG_PRECISE_MEMORY"
+
+_UNTOUCHED = 0xA5  # fills the margins, where the page tables would let a store pass
 
 
 class CardExecution(Attachment):
@@ -87,6 +89,7 @@ class CardExecution(Attachment):
 
     def _launch(self) -> None:
         self._old_fault = self._device.last_fault()
+        self._fill_margins()
         self.attach(jobs.launch(self._device, self.prepare()))
 
     def _explain(self, event: Event) -> Event:
@@ -98,13 +101,15 @@ class CardExecution(Attachment):
         if isinstance(event, target.Finished):
             self._take_results()
         if is_unexplained:
-            raise CardError(f"the card reports a memory fault{self._page}, but not its wave")
+            where = self._where
+            self._fill_margins()
+            raise CardError(f"a wave made a bad access{where}; run it with no edits to see which")
         return super()._explain(event)
 
     def _is_imprecise(self, event: Event) -> bool:
-        """A card might also tell the driver of a fault, and let the wave go on."""
+        """A card might tell only the driver of a fault, and of a small overrun it tells nobody."""
         if isinstance(event, target.Finished):
-            return self._device.last_fault() != self._old_fault
+            return self._device.last_fault() != self._old_fault or self._overrun() is not None
         return isinstance(event, LateFault)
 
     @property
@@ -112,22 +117,39 @@ class CardExecution(Attachment):
         return not self._is_edited and self._watching.vigilance is not Vigilance.HOST
 
     @property
-    def _page(self) -> str:
+    def _where(self) -> str:
+        if (overrun := self._overrun()) is not None:
+            return f" at {overrun:#x}"
         fault = self._device.last_fault()
         return f" in the page at {fault.page:#x}" if fault else ""
 
     def _replay(self) -> Event:
         """Run from the start to a fault once more, looking closer and heeding nothing else."""
-        watches, event = self._watching.watches, None
-        self._watching.set_watches(())
+        watches, where, overrun = self._watching.watches, self._where, self._overrun()
+        stores = (
+            [] if overrun is None else [Watch(Space.GLOBAL, overrun, 1, frozenset([Access.WRITE]))]
+        )
+        self._watching.set_watches(stores)
+        event = None
         while self._can_replay and (event is None or isinstance(event, target.Finished)):
             self._watching.look_closer()
             self.restart()
             event = Run(self._scene, {}, lambda: self._interrupted)()
         self._watching.set_watches(watches)
         if event is None or isinstance(event, target.Finished):
-            raise CardError(f"the card reported a memory fault{self._page}, which did not recur")
+            raise CardError(f"a wave made a bad access{where}, but not when it was run again")
         return event
+
+    def _fill_margins(self) -> None:
+        for _, margin in self._mirror.margins():
+            margin[:] = _UNTOUCHED
+
+    def _overrun(self) -> int | None:
+        """The first address past the end of a mapping that has been written."""
+        for address, margin in self._mirror.margins():
+            if (written := np.flatnonzero(margin != _UNTOUCHED)).size:
+                return address + int(written[0])
+        return None
 
     def _take_results(self) -> None:
         if self._has_results:

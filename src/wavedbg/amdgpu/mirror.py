@@ -58,6 +58,14 @@ class Mirror:
             if _is_writable(mapping):
                 mapping.data[:] = _within(buffer, mapping.address, mapping.end)
 
+    def margins(self) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+        """The address and bytes of what lies between a writable mapping and the end of its page."""
+        starts = [mapping.address for mapping, _ in self._copies]
+        for (mapping, buffer), following in zip(self._copies, [*starts[1:], None], strict=False):
+            if _is_writable(mapping) and not mapping.executable:
+                end = min(align(mapping.end, PAGE), following or buffer.end)
+                yield mapping.end, _within(buffer, mapping.end, end)
+
     def read(self, address: int, size: int) -> bytes:
         return b"".join(
             _within(buffer, start, end).tobytes()
