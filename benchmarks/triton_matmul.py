@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import triton
@@ -25,7 +24,7 @@ WARM_UPS, RUNS = 10, 9
 
 
 @triton.jit  # type: ignore[untyped-decorator]
-def matmul(a: Any, b: Any, c: Any, n: Any, tile: tl.constexpr, step: tl.constexpr) -> None:
+def matmul(a, b, c, n, tile: tl.constexpr, step: tl.constexpr):  # type: ignore[no-untyped-def]
     rows = tl.program_id(0) * tile + tl.arange(0, tile)[:, None]
     columns = tl.program_id(1) * tile + tl.arange(0, tile)[None, :]
     total = tl.zeros((tile, tile), tl.float32)
