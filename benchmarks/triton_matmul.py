@@ -97,8 +97,8 @@ def main() -> None:
     for arch in ("gfx1100", "gfx1201"):
         for way in ("import", "exec"):
             ours = run(way, arch)
-            ratios = f"{ours / pocl:.2f} of PoCL's, {ours / interpreter:.2f} of the interpreter's"
-            print(f"{arch}, {way:<10}{ours * 1e3:7.1f} ms: {ratios}", flush=True)
+            ratios = f"{ours / pocl:.2f} of PoCL's time, {interpreter / ours:.0f} times as fast"
+            print(f"{arch}, {way:<10}{ours * 1e3:7.1f} ms: {ratios} as the interpreter", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,13 @@
+import gc
 import importlib
 
 import pytest
 
 from tests.support.hosts import triton_settings
+
+
+def pytest_unconfigure():
+    gc.unfreeze()  # the command line freezes what exists, and Triton would report it as leaked
 
 
 @pytest.fixture

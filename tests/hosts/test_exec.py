@@ -154,7 +154,11 @@ def test_kernel_and_dispatch_pick_one_launch(tmp_path):
     ("options", "cause"),
     [
         (["--kernel", "cube"], "no kernel fits 'cube'; the program ran bump, square"),
-        (["--kernel", "bump", "--dispatch", "3"], "no dispatch 3 of 'bump'; the program made 2"),
+        pytest.param(
+            ["--kernel", "bump", "--dispatch", "3"],
+            "no dispatch 3 of 'bump'; the program made 2",
+            marks=pytest.mark.long,
+        ),
     ],
 )
 def test_picking_nothing_is_an_error(options, cause):

@@ -155,15 +155,19 @@ class DebugInfo:
 
     @cached_property
     def dataflow(self) -> "Dataflow":
-        """Of a Triton kernel, which is alone in its code object."""
+        """Of a Triton kernel."""
         from wavedbg.program.triton.dataflow import Dataflow
 
-        names = self._symbols.kernel_names
-        kernels = (each for each in self._symbols.functions if each.linkage_name in names)
-        if (kernel := next(kernels, None)) is None:
-            raise InputError("the code has no kernel")
-        graph = self._flow.graph(kernel)
-        return Dataflow(graph, self._file.read(kernel.address, kernel.size), self._flow.arch)
+        code = self._file.read(self._kernel.address, self._kernel.size)
+        return Dataflow(self._flow.graph(self._kernel), code, self._flow.arch)
+
+    @cached_property
+    def _kernel(self) -> Symbol:
+        """Triton's is alone in its code object."""
+        for function in self._symbols.functions:
+            if function.linkage_name in self._symbols.kernel_names:
+                return function
+        raise InputError("the code has no kernel")
 
     def in_prologue(self, address: int) -> bool:
         """Whether the function at an address has yet to set up its frame."""
@@ -182,6 +186,9 @@ class DebugInfo:
         if self._is_python:
             from wavedbg.program.triton.lines import choose_statements, name_scopes
 
+            if not index.functions:  # there is an entry only if something is inlined
+                span = range(self._kernel.address, self._kernel.end)
+                index = Index(index.rows, [Scope(self._kernel.linkage_name, [span], None, None)])
             name_scopes(index, self.source_lines)
             choose_statements(index, self.dataflow)
         return index
