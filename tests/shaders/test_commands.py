@@ -72,7 +72,7 @@ def test_every_way_of_naming_an_argument(scale, tmp_path, words):
         ("--arg v=3 --arg factor=3 --arg count=1", "needs a whole buffer"),
         ("--arg 1.3=zeros:i32:4", "no binding 3 in set 1"),
         ("--arg number=zeros:i32:4", "it has factor, numbers, push"),
-        ("--spec 9=1", "there are 3, 4 (ADDED)"),
+        ("--spec 9=1", "there are 3 (local_size_x), 4 (ADDED)"),
         ("--spec ADDED=1.5", "needs an integer"),
         ("--spec ADDED", "ID=V"),
         ("--group-size 2048", "2048 is not from 1 to 1024"),

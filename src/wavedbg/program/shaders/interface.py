@@ -103,14 +103,20 @@ class Interface:
 
     @cached_property
     def specialisations(self) -> list[Specialisation]:
-        found = []
+        """In order of id. Of two with one id, as for a group size, the one that has a name."""
+        found: dict[int, Specialisation] = {}
         for constant, definition in self._module.definitions.items():
-            if (spec_id := self._module.decoration(constant, Decoration.SPEC_ID)) is not None:
+            spec_id = self._module.decoration(constant, Decoration.SPEC_ID)
+            name = self._module.names.get(constant, "")
+            if spec_id is not None and (name or spec_id not in found):
                 kind = self._types.describe(definition.words[0], Layout.NATURAL)
                 assert isinstance(kind, Number)
-                name = self._module.names.get(constant, "")
-                found.append(Specialisation(spec_id, name, kind, constant))
-        return sorted(found, key=lambda each: each.id)
+                found[spec_id] = Specialisation(spec_id, name, kind, constant)
+        sizes = zip("xyz", self.group_size_specialisations, strict=True)
+        for axis, spec_id in sizes:
+            if spec_id is not None and not found[spec_id].name:
+                found[spec_id] = found[spec_id]._replace(name=f"local_size_{axis}")
+        return sorted(found.values(), key=lambda each: each.id)
 
     @cached_property
     def group_size(self) -> Dim3:

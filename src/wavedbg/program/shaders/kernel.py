@@ -89,7 +89,7 @@ class ShaderKernel(Kernel):
         return self._whole_buffers.get(whole, whole)
 
     def particulars(self) -> dict[str, object]:
-        shader, sizes = self.shader, self.shader.interface.group_size_specialisations
+        shader = self.shader
         bindings = [
             {
                 "set": binding.set,
@@ -104,15 +104,11 @@ class ShaderKernel(Kernel):
         constants = [
             {
                 "id": each.id,
-                "name": each.name
-                or (f"local_size_{'xyz'[sizes.index(each.id)]}" if each.id in sizes else ""),
+                "name": each.name,
                 "type": each.type.name,
                 "value": number_of(shader.constants.integer(each.constant), each.type),
             }
-            for each in {
-                each.id: each
-                for each in sorted(shader.interface.specialisations, key=lambda s: (s.id, s.name))
-            }.values()
+            for each in shader.interface.specialisations
         ]
         return {
             "instrumented": self.is_instrumented,

@@ -14,7 +14,7 @@ def constants_for(shader: Shader, options: Options) -> dict[int, bytes]:
     constants = {}
     for key, value in options.spec:
         if not (found := named(shader, key)):
-            listed = dict.fromkeys(map(_title, shader.interface.specialisations))
+            listed = map(_title, shader.interface.specialisations)
             raise InputError(
                 f"no specialisation constant is {key}; there are {', '.join(listed) or 'none'}"
             )
