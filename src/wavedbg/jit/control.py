@@ -49,14 +49,14 @@ def replaced(usual: V, condition: Bool, replacement: Callable[[], V]) -> V:
 
 
 @contextmanager
-def first_of() -> Iterator[Callable[[Bool], AbstractContextManager[None]]]:
+def first_of() -> Iterator[Callable[..., AbstractContextManager[None]]]:
     """Run the first case whose condition holds, or else the rest of the body."""
     function = current()
     after = function.label()
 
     @contextmanager
-    def case(condition: Bool) -> Iterator[None]:
-        with when(condition):
+    def case(condition: Bool, *, likely: bool | None = None) -> Iterator[None]:
+        with when(condition, likely=likely):
             yield
             function.jump(after)
 

@@ -77,6 +77,13 @@ def fetch_add(address: U64, amount: N) -> N:
     return amount.named(current().evaluate(operation))
 
 
+def prefetch(address: U64) -> None:
+    """Of any address, even one that is not mapped."""
+    callee = "void @llvm.prefetch.p0"
+    current().declare(f"declare {callee}(ptr, i32, i32, i32)")
+    current().do(f"call {callee}(ptr {_pointer(address)}, i32 0, i32 3, i32 1)")
+
+
 def fence() -> None:
     current().do("fence seq_cst")
 

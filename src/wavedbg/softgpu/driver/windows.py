@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from wavedbg import cache
 from wavedbg.jit import native
-from wavedbg.softgpu.runtime.state import WINDOW_BYTES, Region, Window
+from wavedbg.softgpu.runtime import patterns
+from wavedbg.softgpu.runtime.state import WINDOW_BYTES, Record, Region, Window
 from wavedbg.softgpu.tiers import fetch, handlers
 from wavedbg.softgpu.tiers.fetch import LONGEST_INSTRUCTION, Fetched, Rules
 from wavedbg.softgpu.tiers.observed import Subscription
@@ -135,8 +136,10 @@ class CodeWindow:
                         entries.update([successor] if starts_block else [])
         entries &= instructions.keys()
         audience = self._subscription.audience if self._subscription else None
-        layout = instructions, entries, breakpoints
-        return Plan(rules.arch, rules.wave_size, mode, *layout, careful, audience, facts)
+        layout = instructions, entries, breakpoints, careful
+        records = ((at, self.table.records[self._word(at)]) for at in instructions)
+        usual = {at: patterns.usual(Record.from_address(to).profile) for at, to in records if to}
+        return Plan(rules.arch, rules.wave_size, mode, *layout, usual, audience, facts)
 
     def _install(self, mode: int, compiled: native.Native) -> None:
         notes = _Notes(*compiled.notes)

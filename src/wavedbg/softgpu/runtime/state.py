@@ -152,10 +152,21 @@ class Parameters(Structure):
     _fields_ = (("slots", Slot * 6), ("fields", c_uint32 * 4))
 
 
+class Profile(Structure):
+    """How many of an instruction's first accesses fitted each of `patterns.PATTERNS`."""
+
+    _fields_ = (("samples", c_uint8), ("fits", c_uint8 * 4))
+
+
 class Record(Structure):
     """A decoded instruction. Only dual issue uses the second set of parameters."""
 
-    _fields_ = (("handler", c_address), ("size", c_uint64), ("parameters", Parameters * 2))
+    _fields_ = (
+        ("handler", c_address),
+        ("size", c_uint64),
+        ("parameters", Parameters * 2),
+        ("profile", Profile),
+    )
 
 
 class Region(Structure):

@@ -253,11 +253,15 @@ def combine(
             store(data_address(worker, dword, lane), half)
 
 
+def scalar_request(size: int) -> U32:
+    return Request(Spaces.GLOBAL, Use.READ, size, scalar=True).packed
+
+
 @routine
 def read_scalars(worker_address: U64, site_address: U64, address: U64, *, size: int) -> Bool:
     """Copy consecutive bytes to the start of `data`."""
     worker, site = View(Worker, worker_address), View(Site, site_address)
-    request = Request(Spaces.GLOBAL, Use.READ, size, scalar=True).packed
+    request = scalar_request(size)
     with when(covers(site, request, address), likely=True):
         copy(worker.data.address, site.host + (address - site.start), size)
         give(DONE)

@@ -46,7 +46,7 @@ def _trace(
 
 class _HandlerWave(Wave):
     def run(self, forms: tuple[Form, ...], record: View) -> None:
-        self.pc = self.header.pc
+        self.pc, self.profile = self.header.pc, record.profile.address
         self.next_pc = self.pc + record.size
         for number, form in enumerate(forms):
             issue(self, form, record.parameters[number])

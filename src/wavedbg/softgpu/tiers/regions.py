@@ -17,6 +17,7 @@ from wavedbg.jit import U32, U64, UNIFORM, Bool, V, View, give, when
 from wavedbg.jit.control import parameter
 from wavedbg.jit.function import Function, current
 from wavedbg.jit.memory import Constants, embedded
+from wavedbg.softgpu.runtime.patterns import Pattern
 from wavedbg.softgpu.runtime.state import MODE, WINDOW_BYTES, Status, WaveHeader
 from wavedbg.softgpu.tiers.forms import Lowered
 from wavedbg.softgpu.tiers.issue import issue
@@ -36,6 +37,7 @@ class Plan:
     entries: Collection[int]  # the starts of its blocks
     breakpoints: Collection[int]  # entries that only the scheduler may lead a wave to
     careful: bool  # deal with NaNs in place, for code that meets them often
+    patterns: Mapping[int, Pattern | None] = field(default_factory=dict)  # by address
     audience: Audience | None = None
     facts: Mapping[int, Structure] = field(default_factory=dict)  # for the audience, by address
 
@@ -88,6 +90,7 @@ class _Block(Wave):
         while True:
             lowered, size = plan.instructions[address]
             self.pc, self.next_pc = U64(address), U64(address + size)
+            self.pattern = plan.patterns.get(address)
             self._run(lowered, plan.facts.get(address))
             following = address + size
             ends = lowered.flow in (Flow.BRANCH, Flow.JUMP) or self.status is not Status.OK

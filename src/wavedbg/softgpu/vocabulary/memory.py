@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from wavedbg.jit import (
@@ -11,22 +12,28 @@ from wavedbg.jit import (
     UNSIGNED,
     Bool,
     Integer,
+    Variable,
     View,
     counting,
+    first_of,
     give,
     give_if,
+    replaced,
     routine,
     when,
 )
 from wavedbg.jit import memory as host
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 from wavedbg.softgpu.runtime import transfer
-from wavedbg.softgpu.runtime.addressing import Request, Use, locate
-from wavedbg.softgpu.runtime.state import SITES, Spaces, Status, Worker
+from wavedbg.softgpu.runtime.addressing import Request, Use, covers, locate
+from wavedbg.softgpu.runtime.patterns import Pattern, joined, sample
+from wavedbg.softgpu.runtime.state import SITES, Group, Site, Spaces, Status, Worker
 from wavedbg.softgpu.vocabulary.announcements import announce
 from wavedbg.softgpu.vocabulary.operands import Dwords
 from wavedbg.softgpu.vocabulary.registers import ALL_LANES
 from wavedbg.softgpu.vocabulary.wave import Wave
+
+_AHEAD = 2048  # bytes
 
 
 @dataclass(frozen=True)
@@ -56,15 +63,42 @@ class Address:
 def load(wave: Wave, address: Address, size: int) -> Dwords:
     """Up to 16 bytes for each lane, extended with zeros to whole dwords."""
     _announce(wave, address, size, Use.READ)
-    _move(wave, address, size, Use.READ)
-    return _take_data(wave, -(-size // 4))
+    count, pattern = -(-size // 4), _pattern(wave, address, size)
+    if pattern is None:
+        wave.stop_if(~_move(wave, address, size, Use.READ), Status.MEMORY_FAULT)
+        return _take_data(wave, count)
+    fits, pointers = _runs(wave, address, size, Use.READ, pattern)
+    legal, dwords = Variable(fits), [Variable(U32(0).spread(wave.size)) for _ in range(count)]
+    with first_of() as case:
+        with case(fits, likely=True):
+            length = pattern.run_length(wave.size)
+            lanes = UNIFORM if pattern.is_uniform else length
+            for number, dword in enumerate(dwords):
+                runs = (host.load(U32, pointer + 4 * number, lanes) for pointer in pointers)
+                dword.value = joined([run.spread(length) for run in runs])
+        legal.value = _move(wave, address, size, Use.READ)
+        for dword, value in zip(dwords, _take_data(wave, count), strict=True):
+            dword.value = value
+    wave.stop_if(~legal.value, Status.MEMORY_FAULT)
+    return Dwords(dword.value for dword in dwords)
 
 
 def store(wave: Wave, address: Address, size: int, data: Sequence[U32]) -> None:
     wave.effect()
-    _put_data(wave, data)
-    _announce(wave, address, size, Use.WRITE)
-    _move(wave, address, size, Use.WRITE)
+    if wave.audience:
+        _put_data(wave, data)
+        _announce(wave, address, size, Use.WRITE)
+    pattern, legal = _pattern(wave, address, size), Variable(Bool(True))
+    with first_of() as case:
+        if pattern and not pattern.is_uniform:
+            fits, pointers = _runs(wave, address, size, Use.WRITE, pattern)
+            with case(fits & (_lanes(wave, address) == 2**wave.size - 1), likely=True):
+                length, value = pattern.run_length(wave.size), data[0].spread(wave.size)
+                for first, pointer in zip(range(0, wave.size, length), pointers, strict=True):
+                    host.store(pointer, value.shuffle(range(first, first + length)))
+        _put_data(wave, data)
+        legal.value = _move(wave, address, size, Use.WRITE)
+    wave.stop_if(~legal.value, Status.MEMORY_FAULT)
 
 
 def check(wave: Wave, address: Address, size: int, use: Use = Use.WRITE) -> None:
@@ -103,13 +137,18 @@ def load_scalars(wave: Wave, address: U64, size: int, present: U64 | None = None
     worker, _, site = _context(wave)
     whole = Bool(True) if present is None else present * 4 >= size
     _announce(wave, Address(Spaces.GLOBAL, address, U64(0), whole), size, Use.READ, scalar=True)
+    source = wave.worker.data.address
     if present is None:
-        legal = transfer.read_scalars(worker, site, address, size=size)
+        aimed = View(Site, site)
+        is_covered = covers(aimed, transfer.scalar_request(size), address)
+        source = (aimed.host + (address - aimed.start)).where(is_covered, source)
+        missed = partial(transfer.read_scalars, worker, site, address, size=size)
+        legal = replaced(is_covered, ~is_covered, missed)
     else:
         legal = _read_present_scalars(worker, site, address, present, size=size)
     wave.stop_if(~legal, Status.MEMORY_FAULT)
-    unit, data = UNSIGNED[8 * min(size, 4)], wave.worker.data.address
-    return Dwords(U32(host.load(unit, data + at, UNIFORM)) for at in range(0, size, 4))
+    unit = UNSIGNED[8 * min(size, 4)]
+    return Dwords(U32(host.load(unit, source + at, UNIFORM)) for at in range(0, size, 4))
 
 
 @routine
@@ -125,13 +164,46 @@ def _read_present_scalars(worker: U64, site: U64, address: U64, present: U64, *,
     return Bool(True)
 
 
-def _move(wave: Wave, address: Address, size: int, use: Use) -> None:
+def _pattern(wave: Wave, address: Address, size: int) -> Pattern | None:
+    """A handler has none, and takes a sample instead."""
+    if address.spaces not in (Spaces.GLOBAL, Spaces.LDS) or size < 4:
+        return None
+    if size == 8 and address.spaces is Spaces.GLOBAL:
+        return None  # it may be an atomic access, which must not be split
+    if wave.profile is not None:
+        sample(wave.profile, address.offset.halves[0].spread(wave.size), _lanes(wave, address))
+    return wave.pattern if wave.pattern and (wave.pattern.is_uniform or size == 4) else None
+
+
+def _runs(
+    wave: Wave, address: Address, size: int, use: Use, pattern: Pattern
+) -> tuple[Bool, list[U64]]:
+    """Whether the lanes follow a pattern within their site, and where each run is."""
+    site, lanes = View(Site, _context(wave)[2]), _lanes(wave, address)
+    low, high = (half.spread(wave.size) for half in address.offset.halves)
+    upper, last = high.lane(wave.size // 2), pattern.step * (pattern.run_length(wave.size) - 1)
+    fits = pattern.fits(low, lanes) & ((high != upper).mask(wave.size) & lanes == 0)
+    fits &= site.request == Request(address.spaces, use, size).packed
+    origin = site.host + (View(Group, wave.header.group).lds if address.spaces is Spaces.LDS else 0)
+    pointers = []
+    for start in pattern.starts(low):
+        offset = address.base + U64.join(start, upper) - site.start
+        fits &= offset < U64(site.room.saturating_sub(U32(last)))
+        fits &= start <= U32.highest() - last
+        pointers.append(origin + offset)
+    if address.spaces is Spaces.GLOBAL and pattern == Pattern(is_uniform=False, by_rows=False):
+        # The next waves go on from here, too far ahead in the code for the processor to see.
+        for line in range(0, 4 * wave.size, 64):
+            host.prefetch(pointers[0] + (_AHEAD + line))
+    return fits, pointers
+
+
+def _move(wave: Wave, address: Address, size: int, use: Use) -> Bool:
     low, high = (half.spread(wave.size) for half in address.offset.halves)
     request, lanes = Request(address.spaces, use, size).packed, _lanes(wave, address)
-    legal = transfer.move(
+    return transfer.move(
         *_context(wave), request, lanes, address.base, low, high, size=size, use=use
     )
-    wave.stop_if(~legal, Status.MEMORY_FAULT)
 
 
 def _announce(wave: Wave, address: Address, size: int, use: Use, *, scalar: bool = False) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from wavedbg.isa import Arch, Scalar
 from wavedbg.jit import U32, U64, UNIFORM, Bool, Integer, N, V, View, lanes_of
 from wavedbg.jit.memory import string
+from wavedbg.softgpu.runtime.patterns import Pattern
 from wavedbg.softgpu.runtime.state import MODE, SCC, Machine, Status, WaveHeader, Worker
 from wavedbg.softgpu.vocabulary.audience import Audience
 from wavedbg.softgpu.vocabulary.float_mode import FloatMode
@@ -21,6 +22,8 @@ class Wave(ABC):
 
     pc: U64
     next_pc: U64
+    profile: U64 | None = None  # where a handler notes the pattern of the instruction's lanes
+    pattern: Pattern | None = None  # and what a region expects
     audience: Audience | None = None
     facts: U64  # the address of the instruction's, for the audience
 
