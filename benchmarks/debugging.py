@@ -7,7 +7,6 @@ first after that breakpoint, and so the dearest.
 
 import os
 import statistics
-import subprocess
 import sys
 import time
 import tracemalloc
@@ -106,22 +105,7 @@ def history_megabytes(subject: Subject) -> float:
     return peak / 2**20
 
 
-def first_stop_ratio() -> float:
-    def seconds(*arguments: str) -> float:
-        times = []
-        for _ in range(WARM_UPS + RUNS):
-            start = time.perf_counter()
-            subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-            times.append(time.perf_counter() - start)
-        return statistics.median(times[WARM_UPS:])
-
-    commands = "-ex", "break 7", "-ex", "continue", "--batch"
-    ours = seconds("-m", "wavedbg", "debug", str(EXAMPLES / "saxpy.toml"), *commands)
-    return ours / seconds("-c", "import numpy, llvmlite.binding")
-
-
 def main() -> None:
-    print(f"Command to a breakpoint: {first_stop_ratio():.1f} times importing NumPy and llvmlite")
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for subject in (saxpy(2), saxpy(0), sgemm(2, 64), sgemm(0, 16), sgemm(2, 512)):
         compare(subject)
