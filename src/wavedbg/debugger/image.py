@@ -125,8 +125,11 @@ class Image:
 
     def _decode(self, function: Symbol) -> dict[int, isa.Instruction]:
         """By the file's addresses, leaving out the words that do not decode."""
+        graph = self.code.flow.graph(function)
+        if self.wave_size == 32:
+            return graph.in_wave32
         code, found = self.code.read(function.address, function.size), {}
-        for address in self.code.flow.graph(function).mnemonics:
+        for address in graph.mnemonics:
             with contextlib.suppress(isa.DecodeError):
                 offset = address - function.address
                 found[address] = isa.decode(code, offset, self.code.arch, self.wave_size)

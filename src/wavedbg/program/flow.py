@@ -34,6 +34,7 @@ class Graph:
     def __init__(self, code: memoryview, entry: int, arch: isa.Arch) -> None:
         self.entry = entry
         self.mnemonics: dict[int, str] = {}
+        self.in_wave32: dict[int, isa.Instruction] = {}  # those that decode
         self.references: set[int] = set()  # addresses that the code goes to or computes
         self._successors: dict[int, list[int]] = {}
         end = entry + len(code)
@@ -54,6 +55,8 @@ class Graph:
             onward = [] if name.startswith(_NO_NEXT) else [following]
             onward += [] if target is None else [target]
             self.mnemonics[address] = name
+            if instruction.encoding:
+                self.in_wave32[address] = instruction
             self._successors[address] = [to for to in onward if entry <= to < end]
             self.references.update(to for to in onward if not entry <= to < end)
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,6 +17,8 @@ __all__ = ["check_destination", "write"]
 def write(
     findings: Sequence[Finding], commands: Sequence[str], path: str, *, is_complete: bool
 ) -> None:
+    from importlib import metadata  # which is slow to start
+
     kinds = sorted({finding.kind for finding in findings})
     rules = [
         {"id": kind, "shortDescription": {"text": SUMMARIES.get(kind, "The kernel faulted.")}}
