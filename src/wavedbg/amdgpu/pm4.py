@@ -14,13 +14,13 @@ PADDING = 0xFFFF_1000  # a whole NOP in one dword
 SCRATCH_GRANULE = 256
 
 _ALIGNMENT = 8  # dwords
-_LDS_GRANULE = 512
+LDS_GRANULE = 512
 _USER_SGPRS = 16
 _ALL = 0xFFFF_FFFF
 _INTERLEAVE = 64  # work-items sent to one shader engine before the next has a turn
-_CS_PARTIAL_FLUSH = 7 | 4 << 8
+CS_PARTIAL_FLUSH = 7 | 4 << 8
 # For all addresses, write back and invalidate every cache, that of instructions too.
-_EVERY_CACHE = (0, _ALL, 0xFF_FFFF, 0, 0, 0xA, 0xC3B1)
+EVERY_CACHE = (0, _ALL, 0xFF_FFFF, 0, 0, 0xA, 0xC3B1)
 
 
 class Opcode(IntEnum):
@@ -61,16 +61,20 @@ def commands(dispatch: Dispatch, scratch: Scratch) -> list[int]:
     check(dispatch)
     ends = map(operator.add, dispatch.first_group, dispatch.groups)
     words = [
-        *_packet(Opcode.ACQUIRE_MEM, *_EVERY_CACHE),
+        *_packet(Opcode.ACQUIRE_MEM, *EVERY_CACHE),
         *_queue_state(dispatch.arch),
         *_program(dispatch),
         *_scratch(dispatch.arch, scratch),
         *_set(Compute.START_X, *dispatch.first_group),
         *_set(Compute.NUM_THREAD_X, *dispatch.group_size),
         *_packet(Opcode.DISPATCH_DIRECT, *ends, _initiator(dispatch)),
-        *_packet(Opcode.EVENT_WRITE, _CS_PARTIAL_FLUSH),
-        *_packet(Opcode.ACQUIRE_MEM, *_EVERY_CACHE),
+        *_packet(Opcode.EVENT_WRITE, CS_PARTIAL_FLUSH),
+        *_packet(Opcode.ACQUIRE_MEM, *EVERY_CACHE),
     ]
+    return padded(words)
+
+
+def padded(words: list[int]) -> list[int]:
     return words + [PADDING] * (-len(words) % _ALIGNMENT)
 
 
@@ -89,7 +93,7 @@ def _queue_state(arch: Arch) -> list[int]:
 
 def _program(dispatch: Dispatch) -> list[int]:
     lds = registers.COMPUTE_PGM_RSRC2__LDS_SIZE
-    rsrc2 = dispatch.rsrc2 & ~lds.mask | lds(-(-dispatch.lds_size // _LDS_GRANULE))
+    rsrc2 = dispatch.rsrc2 & ~lds.mask | lds(-(-dispatch.lds_size // LDS_GRANULE))
     rsrc2 |= registers.COMPUTE_PGM_RSRC2__SCRATCH_EN(dispatch.scratch_size > 0)
     return [
         *_set(Compute.PGM_LO, *shifted(dispatch.entry)),

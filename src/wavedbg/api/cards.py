@@ -19,7 +19,7 @@ from wavedbg.errors import InputError
 from wavedbg.isa import Arch
 from wavedbg.program.writing import check_destination, write_whole
 
-__all__ = ["Check", "Verdict", "examine", "open_card", "self_test"]
+__all__ = ["Check", "Verdict", "examine", "open_card", "reach", "self_test"]
 
 _REPORT_VERSION = 1
 
@@ -27,7 +27,7 @@ _REPORT_VERSION = 1
 def open_card(name: str, arch: Arch) -> Device:
     """A virtual card is made for `arch`, and lasts until the device is closed."""
     with ExitStack() as stack:
-        system, node = _reach(name, arch, stack)
+        system, node = reach(name, arch, stack)
         return Device(system, node, stack.pop_all())
 
 
@@ -70,10 +70,11 @@ def _choose(name: str | None, arch: str | None, stack: ExitStack) -> tuple[Syste
         raise InputError(f"the software GPU needs no card; name a render node, or {VIRTUAL}")
     if arch is not None and name != VIRTUAL:
         raise InputError(f"--arch chooses the chip of --device {VIRTUAL}; a real card has its own")
-    return _reach(name, parse_arch(arch or Arch.GFX1100), stack)
+    return reach(name, parse_arch(arch or Arch.GFX1100), stack)
 
 
-def _reach(name: str | None, arch: Arch, stack: ExitStack) -> tuple[System, str]:
+def reach(name: str | None, arch: Arch, stack: ExitStack) -> tuple[System, str]:
+    """The machine that a card is in, and its node. A virtual one lasts as long as the stack."""
     if name == VIRTUAL:
         from wavedbg.virtualcard import Card
 

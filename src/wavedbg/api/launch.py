@@ -21,7 +21,7 @@ from wavedbg.api.targets import DEFAULT_DEVICE, check_device, open_device
 from wavedbg.debugger.findings import Finding
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
-from wavedbg.target import Execution
+from wavedbg.target import Execution, Target
 from wavedbg.text import printable
 
 Shape = int | Sequence[int]
@@ -47,14 +47,15 @@ class Launch:
 
     @classmethod
     def _of(
-        cls, prepare: Callable[[], program.PreparedLaunch], device: str = DEFAULT_DEVICE
+        cls, prepare: Callable[[], program.PreparedLaunch], device: str | Target = DEFAULT_DEVICE
     ) -> Self:
         launch = cls.__new__(cls)
         launch._set_up(prepare, device)
         return launch
 
-    def _set_up(self, prepare: Callable[[], program.PreparedLaunch], device: str) -> None:
-        check_device(device)
+    def _set_up(self, prepare: Callable[[], program.PreparedLaunch], device: str | Target) -> None:
+        if not hasattr(device, "start"):  # a name
+            check_device(device)
         self._device, self._prepare = device, prepare
         self._checked = prepare()  # so that bad input is refused here, not at the run
         self._session: Session | None = None
@@ -172,7 +173,8 @@ class Launch:
             raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
         # A run changes the program's own variables, so only the first can use these.
         prepared = self._checked if self._session is None else self._prepare()
-        return prepared, open_device(self._device).start(
+        target = open_device(self._device) if isinstance(self._device, str) else self._device
+        return prepared, target.start(
             prepared.dispatch, prepared.mappings, deterministic=deterministic, seed=int(seed)
         )
 
@@ -181,7 +183,7 @@ class Launch:
         return self._session
 
 
-def launch_of(prepared: program.PreparedLaunch, device: str = DEFAULT_DEVICE) -> Launch:
+def launch_of(prepared: program.PreparedLaunch, device: str | Target = DEFAULT_DEVICE) -> Launch:
     """For a dispatch whose memory is laid out already, as `program.adopt` describes one."""
     return Launch._of(lambda: prepared, device)
 

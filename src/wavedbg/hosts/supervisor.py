@@ -16,6 +16,7 @@ from wavedbg.debugger.image import Site
 from wavedbg.errors import Error, InputError
 from wavedbg.hosts.findings import Findings
 from wavedbg.hosts.settings import Settings
+from wavedbg.program import PreparedLaunch
 
 _NUDGE_SECONDS = 0.05
 _MOST_NAMES = 12
@@ -55,6 +56,7 @@ class Supervisor:
         self._names: dict[str, None] = {}
         self._matches = self._picked = 0
         self._capture = settings.capture
+        self._has_console = settings.debug
 
     # For hosts
 
@@ -64,20 +66,21 @@ class Supervisor:
         `--kernel` goes by the kernel's name and by the aliases.
         """
         prepared = prepared_of(launch)
-        names = [prepared.kernel.name, *aliases]
         with self._lock:
-            if self.ended.is_set():
-                raise DeviceLost("wavedbg is ending")
-            self._names |= dict.fromkeys(names)
-            self._matches += (matches := self.wants(names))
-            is_picked = matches and self.settings.dispatch in (None, self._matches)
-            self._picked += is_picked
-            self.records.append(Record.of(len(self.records) + 1, prepared))
-            turn = Turn(launch, self.records[-1], is_picked)
-            turn.record.state = "waiting"
+            turn = Turn(launch, *self._enrol(prepared, aliases, "waiting"))
             self._waiting.add(turn)
             self._inbox.put(turn)
         turn.outcome.result()
+
+    def lets_pass(self, prepared: PreparedLaunch, aliases: Sequence[str]) -> bool:
+        """For a host that can run a dispatch without us. If not let, it must submit it."""
+        with self._lock:
+            is_next = self.settings.dispatch in (None, self._matches + 1)
+            is_picked = is_next and self.wants([prepared.kernel.name, *aliases])
+            if is_picked and (self._has_console or self._capture):
+                return False
+            self._enrol(prepared, aliases, "submitted")
+            return True
 
     def wants(self, names: Iterable[str]) -> bool:
         """Whether `--kernel` lets through a kernel with these names."""
@@ -108,8 +111,12 @@ class Supervisor:
 
     def serve(self) -> None:
         """Until the program ends."""
-        while turn := self.next_picked():
-            self._carry_out(turn)
+        self._has_console = False
+        try:
+            while turn := self.next_picked():
+                self._carry_out(turn)
+        finally:
+            self._has_console = self.settings.debug
 
     def next_picked(self) -> Turn | None:
         """Run dispatches until one is picked, and give it until it is settled. None at the end."""
@@ -159,6 +166,21 @@ class Supervisor:
             return f"no kernel fits '{asked.kernel}'; the program ran {', '.join(names)}"
         of = "" if asked.kernel is None else f" of '{asked.kernel}'"
         return f"there is no dispatch {asked.dispatch}{of}; the program made {self._matches}"
+
+    def _enrol(
+        self, prepared: PreparedLaunch, aliases: Iterable[str], state: str
+    ) -> tuple[Record, bool]:
+        """Its record, and whether it is picked."""
+        if self.ended.is_set():
+            raise DeviceLost("wavedbg is ending")
+        names = [prepared.kernel.name, *aliases]
+        self._names |= dict.fromkeys(names)
+        self._matches += (matches := self.wants(names))
+        is_picked = matches and self.settings.dispatch in (None, self._matches)
+        self._picked += is_picked
+        self.records.append(record := Record.of(len(self.records) + 1, prepared))
+        record.state = state
+        return record, is_picked
 
     def _capture_once(self, turn: Turn) -> None:
         if (path := self._capture) is not None:

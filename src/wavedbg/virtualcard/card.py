@@ -16,6 +16,7 @@ from wavedbg.virtualcard.chip import Behaviour, Chip
 from wavedbg.virtualcard.kernel import NODE, Driver, Filesystem, Overseer
 from wavedbg.virtualcard.machine import Machine
 from wavedbg.virtualcard.shim import Call, Channel, Library, Operation
+from wavedbg.virtualcard.shim.library import preloading
 
 # A socket's path is short, and LD_PRELOAD cannot quote.
 _USABLE_FOLDER = re.compile(r"[!-9;-~]{1,72}")
@@ -37,8 +38,7 @@ class Card:
         self.arch = arch = Arch(arch)
         self._overseer = overseer or Overseer()
         with contextlib.ExitStack() as parts:
-            private = tempfile.TemporaryDirectory(prefix="wavedbg-card-", dir=_temporary_folder())
-            self.folder = Path(parts.enter_context(private))  # which only this user can enter
+            self.folder = Path(parts.enter_context(private_folder()))
             self.chip = Chip(arch, behaviour)
             parts.callback(self.chip.close)
             self._driver = Driver(arch, self.chip, machine or Machine(), self._overseer)
@@ -69,10 +69,8 @@ class Card:
     @property
     def environment(self) -> dict[str, str]:
         """What another program needs added to its environment to see this card, and no other."""
-        preloaded = f"{os.environ.get('LD_PRELOAD', '')} {self.library.path}".lstrip()
-        # AddressSanitizer would refuse to start behind us, though we leave allocation alone.
-        asan = f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}"
-        return {"LD_PRELOAD": preloaded, "WAVEDBG_CARD": str(self._address), "ASAN_OPTIONS": asan}
+        preloads = preloading(os.environ.get("LD_PRELOAD", ""), self.library.path)
+        return preloads | {"WAVEDBG_CARD": str(self._address)}
 
     @property
     def log(self) -> list[str]:
@@ -99,13 +97,14 @@ class Card:
         return self._filesystem.handle(call)
 
 
-def _temporary_folder() -> str:
+def private_folder() -> tempfile.TemporaryDirectory[str]:
+    """For a library and a socket. Only this user can enter it."""
     choices = tempfile.gettempdir(), os.environ.get("XDG_RUNTIME_DIR"), "/tmp", cache.directory()
     for folder in map(str, filter(None, choices)):
         usable = _USABLE_FOLDER.fullmatch(folder) and os.access(folder, os.W_OK)
         if usable and not os.statvfs(folder).f_flag & os.ST_NOEXEC:
-            return folder
+            return tempfile.TemporaryDirectory(prefix="wavedbg-card-", dir=folder)
     raise InputError(
-        "the virtual card needs a folder that libraries can be loaded from: "
+        "wavedbg needs a folder that libraries can be loaded from: "
         "set TMPDIR to a short path with no spaces, on a file system without noexec"
     )

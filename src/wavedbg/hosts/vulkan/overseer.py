@@ -1,6 +1,5 @@
 """Handing the program's dispatches to the supervisor, as the card comes to them."""
 
-import collections
 import threading
 
 from wavedbg.api.launch import launch_of
@@ -8,8 +7,9 @@ from wavedbg.errors import InputError
 from wavedbg.hosts.supervisor import DeviceLost, Supervisor
 from wavedbg.hosts.vulkan.commands import Bound
 from wavedbg.hosts.vulkan.launches import prepare
+from wavedbg.hosts.vulkan.layers import Layers
 from wavedbg.hosts.vulkan.objects import Objects
-from wavedbg.hosts.vulkan.reports import ADDRESS_MASK, Report
+from wavedbg.hosts.vulkan.reports import ADDRESS_MASK
 from wavedbg.virtualcard import Job, Overseer
 from wavedbg.virtualcard.chip import JobError, Launch, VmFault
 from wavedbg.virtualcard.shim import Call
@@ -28,22 +28,16 @@ class _Ring(threading.local):
 
 
 class VulkanOverseer(Overseer):
-    def __init__(self, supervisor: Supervisor) -> None:
-        self._supervisor = supervisor
-        self._processes: dict[int, Objects] = collections.defaultdict(Objects)
+    def __init__(self, supervisor: Supervisor, layers: Layers) -> None:
+        self._supervisor, self._layers = supervisor, layers
         self._tenants: dict[int, Objects] = {}  # by VMID
         self._ring = _Ring()
-        self.driver_problem = f"RADV finds no {supervisor.settings.arch} on the virtual card"
 
     def vulkan(self, call: Call) -> int:
-        if call.text in ("no driver", "no device"):
-            self._supervisor.refuse(self.driver_problem)
-            return 0
-        instrument = self._supervisor.settings.opt == 0
-        return Report(self._processes[call.process], call, instrument).answer()
+        return self._layers.answer(call)
 
     def begin(self, job: Job, vmid: int) -> None:
-        objects = self._tenants[vmid] = self._processes[job.process]
+        objects = self._tenants[vmid] = self._layers.of(job.process)
         self._ring.bound = Bound(objects)
         if not objects.is_lost:
             raise _Unsupported("the program submits work to the GPU other than through Vulkan")
@@ -63,7 +57,7 @@ class VulkanOverseer(Overseer):
             prepared, aliases = prepare(bound, launch.dispatch, launch.mappings)
             if supervisor.settings.debug and supervisor.wants([prepared.kernel.name, *aliases]):
                 supervisor.note(prepared.kernel.caveat)
-            supervisor.submit(launch_of(prepared, supervisor.settings.device), aliases)
+            supervisor.submit(launch_of(prepared), aliases)
         except InputError as error:
             raise _Unsupported(str(error)) from None
         except DeviceLost as error:

@@ -76,6 +76,18 @@ class Library:
         return ctypes.CDLL(str(self._folder / front), os.RTLD_DEEPBIND)
 
 
+def preloading(*libraries: str | Path) -> dict[str, str]:
+    """What to add to a program's environment, for it to have these in front of libc, in order."""
+    # AddressSanitizer would refuse to start behind us, though we leave allocation alone.
+    asan = f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}"
+    return {"LD_PRELOAD": " ".join(map(str, libraries)).strip(), "ASAN_OPTIONS": asan}
+
+
+def layer_with(hooks: Path) -> bytes:
+    """A library of the channel and the Vulkan layer, with other hooks than the virtual card's."""
+    return _linked((_LIBC,), (_SOURCES / "channel.c", *sorted(_SOURCES.glob("layer*.c")), hooks))
+
+
 class _LinkMap(ctypes.Structure):
     _fields_ = (("address", ctypes.c_void_p), ("name", ctypes.c_char_p))
 
@@ -94,13 +106,14 @@ def installed(name: str) -> Path:
     return Path(os.fsdecode(link.contents.name))
 
 
-def _linked(needed: tuple[str, ...]) -> bytes:
+def _linked(needed: tuple[str, ...], sources: tuple[Path, ...] = ()) -> bytes:
+    sources = sources or tuple(sorted(_SOURCES.glob("*.c")))
     libraries = [installed(name) for name in (*needed, "libdl.so.2")]
-    key = cache.digest(_source_digest(), *map(store.stamp, libraries))
+    key = cache.digest(_source_digest(sources), *map(store.stamp, libraries))
     if (image := cache.read(_SHELF, key)) is None:
         with tempfile.TemporaryDirectory(prefix="wavedbg-") as folder:
             compiled, output = Path(folder, "shim.o"), Path(folder, "shim.so")
-            compiled.write_bytes(_compiled())
+            compiled.write_bytes(_compiled(sources))
             flags = ["-shared", "-Bsymbolic", "-rpath=$ORIGIN", "--threads=1", f"-o{output}"]
             # With DT_RPATH, and not DT_RUNPATH, libdrm's own needs are sought beside it too.
             flags += ["--disable-new-dtags", "--eh-frame-hdr"]
@@ -111,7 +124,7 @@ def _linked(needed: tuple[str, ...]) -> bytes:
 
 
 @functools.cache
-def _compiled() -> bytes:
+def _compiled(sources: tuple[Path, ...]) -> bytes:
     machine = platform.machine()
     if platform.system() != "Linux" or machine not in _HEADERS:
         raise InputError("the virtual card needs Linux on x86-64 or aarch64")
@@ -121,7 +134,7 @@ def _compiled() -> bytes:
         *(headers / "libc/include" / name for name in _HEADERS[machine]),
     ]
     flags = [*_COMPILE, f"--target={machine}-linux-gnu", *(f"-isystem{path}" for path in folders)]
-    whole = "".join(f'#include "{path.name}"\n' for path in sorted(_SOURCES.glob("*.c")))
+    whole = "".join(f'#include "{path}"\n' for path in sources)
     with tempfile.TemporaryDirectory(prefix="wavedbg-") as folder:
         output = Path(folder, "shim.o")
         zig.run("clang", [*flags, f"-I{_SOURCES}", "-", f"-o{output}"], whole.encode())
@@ -129,6 +142,6 @@ def _compiled() -> bytes:
 
 
 @functools.cache
-def _source_digest() -> str:
-    sources = (path.read_bytes() for path in sorted(_SOURCES.glob("*.[ch]")))
-    return cache.digest(*_COMPILE, *sources)
+def _source_digest(sources: tuple[Path, ...]) -> str:
+    texts = (path.read_bytes() for path in (*sources, *sorted(_SOURCES.glob("*.h"))))
+    return cache.digest(*_COMPILE, *texts)

@@ -1,0 +1,1 @@
+"""Vulkan programs on a card that is not ours to look into: `exec --device`."""
