@@ -122,6 +122,8 @@ def _outside_buffers(event: MemoryFault, address: int, image: Image) -> tuple[_M
         return max(extent.address - address, address + event.size - extent.address - extent.size)
 
     nearest = min(image.launch.extents, key=lambda e: (gap(e), e.kind != "argument"), default=None)
+    if nearest and gap(nearest) <= 0:  # as in a sparse buffer
+        return _Miss("out-of-bounds", f"in a part of {_titled(nearest)} with no memory", nearest), 0
     if nearest and gap(nearest) <= min(abs(address), _REACH):
         side = "before the start" if address < nearest.address else "past the end"
         return _Miss("out-of-bounds", f"{side} of {_titled(nearest)}", nearest), gap(nearest)

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pexpect
@@ -11,6 +12,10 @@ import pytest
 
 from tests.support import mesa, vulkan
 from tests.support.cli import COMMAND, each, wavedbg
+from wavedbg.errors import InputError
+from wavedbg.hosts.vulkan.commands import Bound
+from wavedbg.hosts.vulkan.objects import Objects
+from wavedbg.virtualcard import shim
 
 ARCHES = ["gfx1100", "gfx1201"]
 EVERYTHING = ["chain", "transfers", "descriptors", "timeline", "queries", "threads"]
@@ -74,6 +79,13 @@ def test_wgpu_computes_what_it_does_on_lavapipe(arch):
     assert result.stdout.split() == list(map(str, sums.flat)), result.stderr
     assert result.stdout == on_lavapipe(vulkan.WGPU)
     assert "Loader" not in result.stderr
+
+
+@pytest.mark.long
+def test_wgpu_is_told_when_it_draws():
+    result = under_exec([*vulkan.WGPU, "texture"])
+    assert (result.returncode != 0, result.stdout) == (True, "")
+    assert "draws are not supported" in result.stderr
 
 
 @pytest.mark.long
@@ -165,6 +177,7 @@ def test_a_program_whose_debugger_dies_is_not_left_waiting(compute, tmp_path):
         ("image", "'paint' cannot run: main uses canvas: images"),
         ("invalid", "'invalid' cannot run: invalid SPIR-V"),
         ("stray", "Fault (out-of-bounds) in poke"),
+        ("sparse", "in a part of argument data (131072 bytes) with no memory"),
     ],
 )
 def test_what_cannot_run_gets_a_message_and_a_lost_device(compute, scenario, message):
@@ -172,6 +185,15 @@ def test_what_cannot_run_gets_a_message_and_a_lost_device(compute, scenario, mes
     assert (result.returncode, result.stdout) == (LOST, "device lost\n")
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_every_command_that_the_layer_refuses_has_a_reason():
+    header = (Path(shim.__file__).parent / "layer.h").read_text()
+    names = re.findall(r"X\((vk\w+)\)", header.partition("UNSUPPORTED(X)")[2].partition("\n\n")[0])
+    assert "vkCmdCopyBufferToImage" in names
+    for name in names:
+        with pytest.raises(InputError, match=f"calls {name}: .* not supported"):
+            Bound(Objects()).follow(name.encode().ljust(56, b"\0"))
 
 
 def test_a_missing_or_old_driver_is_named_only_when_vulkan_is_used(compute):
@@ -187,8 +209,7 @@ def test_a_missing_or_old_driver_is_named_only_when_vulkan_is_used(compute):
 def test_a_mesa_that_does_not_know_the_card_is_named_too(compute, tmp_path):
     (manifest,) = mesa.stock().values()
     boastful = tmp_path / "radeon_icd.json"
-    with open(manifest) as honest:  # noqa: PTH123
-        boastful.write_text(re.sub(r"1\.3\.\d+", "1.4.0", honest.read()))
+    boastful.write_text(re.sub(r"1\.3\.\d+", "1.4.0", Path(manifest).read_text()))
     result = under_exec(compute, arch="gfx1201", environment={"VK_ICD_FILENAMES": str(boastful)})
     assert result.returncode == LOST
     assert "RADV finds no gfx1201" in result.stderr

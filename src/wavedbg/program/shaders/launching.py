@@ -84,7 +84,7 @@ def describe_launch(
     for slot, name, block, offset in _slots(kernel, bound):
         if offset is not None:
             struct.pack_into("<Q", table, offset, bound[slot][0])
-        if view := _view(block, bound[slot][1]):
+        if view := _view(block, _unbroken(mappings, *bound[slot])):
             views[name] = view
     if kernel.push:
         data = push_constants[: kernel.push.size]
@@ -120,6 +120,12 @@ def _slots(
 def _extents(kernel: ShaderKernel, bound: Bound) -> Iterator[Extent]:
     for slot, name, _, _ in _slots(kernel, bound):
         yield Extent("argument", name, *bound[slot], note=f"set {slot[0]}, binding {slot[1]}")
+
+
+def _unbroken(mappings: Sequence[Mapping], address: int, size: int) -> int:
+    """How much of a buffer lies in its first piece. Only a sparse one has several."""
+    ends = (each.end for each in mappings if each.address <= address < each.end)
+    return min(size, next(ends, address) - address)
 
 
 def _view(block: Block, size: int) -> View | None:

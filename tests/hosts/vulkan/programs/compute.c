@@ -297,6 +297,21 @@ static VkCommandBuffer dispatching(const char *shader, uint64_t constants) {
     return commands;
 }
 
+// Only the first page of the buffer is bound.
+static void sparse(void) {
+    struct buffer data = {.count = 1 << 15};
+    VkBufferCreateInfo info = INFO(BUFFER_CREATE_INFO, NULL, VK_BUFFER_CREATE_SPARSE_BINDING_BIT,
+                                   4 * data.count, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+    CHECK(vkCreateBuffer(device, &info, NULL, &data.handle));
+    VkSparseMemoryBind page = {0, 1 << 16};
+    VkMemoryAllocateInfo allocation = INFO(MEMORY_ALLOCATE_INFO, NULL, page.size);
+    CHECK(vkAllocateMemory(device, &allocation, NULL, &page.memory));
+    VkSparseBufferMemoryBindInfo pages = {data.handle, 1, &page};
+    VkBindSparseInfo binding = INFO(BIND_SPARSE_INFO, .bufferBindCount = 1, &pages);
+    CHECK(vkQueueBindSparse(first.handle, 1, &binding, NULL));
+    await(finish(first, scaling(first, data, 3)));
+}
+
 static void image(void) {
     VkCommandBuffer commands = dispatching("paint", 0);
     VkQueryPool times = make_queries(commands, VK_QUERY_TYPE_TIMESTAMP);
@@ -324,7 +339,7 @@ int main(int count, char **arguments) {
     for (int index = 2; index < count; index++) {
         SCENARIO(chain) SCENARIO(transfers) SCENARIO(descriptors) SCENARIO(timeline)
         SCENARIO(queries) SCENARIO(threads) SCENARIO(many) SCENARIO(overrun)
-        SCENARIO(draw) SCENARIO(image) SCENARIO(invalid) SCENARIO(stray)
+        SCENARIO(draw) SCENARIO(image) SCENARIO(invalid) SCENARIO(stray) SCENARIO(sparse)
     }
     CHECK(vkDeviceWaitIdle(device));
     vkDestroyDevice(device, NULL);

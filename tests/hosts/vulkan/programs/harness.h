@@ -50,9 +50,12 @@ static void start(uint32_t version, uint32_t extension_count, const char **exten
     VkPhysicalDeviceVulkan12Features features = INFO(
         PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, more, .timelineSemaphore = 1,
         .bufferDeviceAddress = 1);
+    VkPhysicalDeviceFeatures plain;
+    vkGetPhysicalDeviceFeatures(physical, &plain);
+    plain.robustBufferAccess = 0;
     VkDeviceCreateInfo wanted = INFO(
         DEVICE_CREATE_INFO, &features, 0, 1 + second.family, queues, 0, NULL, extension_count,
-        extensions, &(VkPhysicalDeviceFeatures){.pipelineStatisticsQuery = 1});
+        extensions, &plain);
     CHECK(vkCreateDevice(physical, &wanted, NULL, &device));
     vkGetDeviceQueue(device, first.family, 0, &first.handle);
     vkGetDeviceQueue(device, second.family, 0, &second.handle);
