@@ -1,6 +1,6 @@
 """Run piglit's OpenCL cases on the software GPU, and print the tally.
 
-python -m tests.conformance.piglit [PATTERN]... [--arch A] [-O N] [--wave-size N]
+python -m tests.conformance.piglit [PATTERN]... [--arch A] [-O N] [--wave-size N] [--check]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tests.conformance import piglit_cases
 from tests.conformance.configuration import ARCHS, Configuration
+from tests.conformance.piglit_findings import audit
 from tests.conformance.piglit_runs import PASSED, WRONG, judge, program
 from wavedbg import isa
 from wavedbg.softgpu.semantics import MEANINGS
@@ -31,17 +32,19 @@ def mnemonics(kernel):
     return found & MEANINGS.keys()
 
 
-def tally(names, configuration):
+def tally(names, configuration, *, check=False):
     """How many cases got each verdict, and the mnemonics of those that passed. Prints the wrong."""
     counts, seen = collections.Counter(), set()
     for suite in map(piglit_cases.read, names):
         passing = set()
         for case in suite.cases:
             kind, detail = judge(suite, case, configuration)
-            counts[kind] += 1
             if kind == PASSED:
                 passing.add(case.kernel)
-            elif kind == WRONG:
+                if check:
+                    kind, detail = audit(suite, case, configuration)
+            counts[kind] += 1
+            if kind == WRONG:
                 print(f"{configuration}: {suite.name}: {case.name}: {detail}", flush=True)
         seen.update(*(mnemonics(program(suite, configuration)[name]) for name in passing))
     return counts, seen
@@ -53,6 +56,7 @@ def main():
     parser.add_argument("--arch", choices=ARCHS, help="one target, rather than both")
     parser.add_argument("-O", dest="opt", type=int, default=2)
     parser.add_argument("--wave-size", type=int, choices=(32, 64), default=32)
+    parser.add_argument("--check", action="store_true", help="also check each case that passes")
     parser.add_argument("--write-mnemonics", action="store_true", help=f"update {MNEMONICS.name}")
     options = parser.parse_args()
     files = piglit_cases.files()
@@ -65,7 +69,7 @@ def main():
     wrong = 0
     for arch in [options.arch] if options.arch else ARCHS:
         configuration = Configuration(arch, options.opt, options.wave_size)
-        counts, seen = tally(names, configuration)
+        counts, seen = tally(names, configuration, check=options.check)
         verdicts = ", ".join(f"{count} {kind}" for kind, count in counts.most_common())
         print(f"{configuration}: {counts.total()} cases: {verdicts}", flush=True)
         wrong += counts[WRONG]

@@ -64,6 +64,11 @@ class Argument:
             numbers = np.array(whole, np.uint64).astype(self.dtype)
         return np.resize(numbers, (self.length or 1, self.width))
 
+    @property
+    def may_not_be_finite(self):
+        promises_nothing = self.in_ulp and self.tolerance >= _ANY_RESULT
+        return promises_nothing or not np.isfinite(self.values).all()
+
     def blank(self, padding=0):
         """A buffer that holds no likely answer. A vector of three has room for four."""
         row = (self.width + (self.width == 3)) * self.dtype.itemsize

@@ -70,9 +70,14 @@ def failure(suite, case, configuration, remedy=AS_STATED):
     if suite.needs_images:
         return "it needs images"
     try:
-        values = _run(program(suite, configuration, remedy)[case.kernel], case, remedy)
+        launch, values = prepare(program(suite, configuration, remedy)[case.kernel], case, remedy)
+        launch.run()
     except wavedbg.Error as error:
         return str(error)
+    return mismatch(case, values, remedy)
+
+
+def mismatch(case, values, remedy=AS_STATED):
     outputs = case.arguments("arg_out")
     mismatches = (
         output.mismatch(values[output.position], remedy.only_finite) for output in outputs
@@ -95,19 +100,20 @@ def _program(suite, configuration, libclc, rename):
         return configuration.load(copy, suite.flags, libraries)
 
 
-def _run(kernel, case, remedy):
+def prepare(kernel, case, remedy=AS_STATED):
+    """Its launch, and the arguments by position."""
     values = {output.position: output.blank(remedy.padding) for output in case.arguments("arg_out")}
     for given in case.arguments("arg_in"):
         values[given.position] = _value(given, kernel.compiled.parameters[given.position], remedy)
     sizes = case.local_size or kernel.compiled.required_group_size
     sizes = (sizes or _group_size(case.global_size, remedy.largest_group))[: len(case.global_size)]
-    kernel.launch(
+    launch = kernel.launch(
         *(value for _, value in sorted(values.items())),
         groups=[total // size for total, size in zip(case.global_size, sizes, strict=True)],
         group_size=sizes,
         global_offset=case.global_offset,
-    ).run()
-    return values
+    )
+    return launch, values
 
 
 def _value(given, parameter, remedy):

@@ -39,6 +39,7 @@ class _Own(Structure):
 class _Group(Structure):
     _fields_ = (
         *words("signals", "pc", "path", "wave", "moment"),  # of the first at the latest barrier
+        *words("has_parted"),  # after which its barriers are paired wrongly, and say nothing new
         *words("ended", "ended_wave", "ended_signals"),  # of the first to end
     )
 
@@ -77,10 +78,11 @@ class _Meetings(Observer):
             with case(own.signals > group.signals):
                 group.signals, group.pc, group.path = own.signals, wave.pc, wave.cells[_PATH]
                 group.wave, group.moment = wave.id, wave.moment
-                with when((group.ended != 0) & (group.ended_signals < own.signals)):
+                is_missed = (group.ended != 0) & (group.ended_signals < own.signals)
+                with when(is_missed & (group.has_parted == 0)):
                     sight(wave, _Cause.SOME_WAVES, 0, group.ended_wave)
             with when((group.pc != wave.pc) | (group.path != wave.cells[_PATH])):
-                first = group.wave, group.moment
+                first, group.has_parted = (group.wave, group.moment), True
                 sight(wave, _Cause.DIFFERENT, 0, *first, other=site_of(group.pc))
 
     @apart
@@ -88,7 +90,7 @@ class _Meetings(Observer):
         wave, own, group = self.wave, self.wave.own, self.wave.group
         with when(group.ended == 0):
             group.ended, group.ended_wave, group.ended_signals = True, wave.id, own.signals
-            with when(own.signals < group.signals):
+            with when((own.signals < group.signals) & (group.has_parted == 0)):
                 key = key_of(_Cause.SOME_WAVES, site_of(group.pc))
                 sight_at(wave, key, group.moment, group.wave, U64(0), wave.id)
 
@@ -107,7 +109,7 @@ class Barrier(ObservingCheck):
     def fold(self, sighting: Sighting) -> Hashable:
         return sighting.cause, frozenset(map(self.line_of, (sighting.site, sighting.other)))
 
-    def explain(self, sighting: Sighting) -> Finding:
+    def explain(self, sighting: Sighting) -> Finding | None:
         scene = self.scene
         notes: list[Note] = []
         if sighting.cause == _Cause.SOME_LANES:
@@ -118,11 +120,14 @@ class Barrier(ObservingCheck):
                 f"wave {sighting.wave} reaches this barrier, but wave {sighting.details[0]}"
                 " ends without doing so"
             )
+        elif meeting := self._explain_meeting(sighting):
+            message, notes = meeting
         else:
-            message, notes = self._explain_meeting(sighting)
+            return None
         return scene.finding("barrier", message, sighting, notes, Severity.WARNING)
 
-    def _explain_meeting(self, sighting: Sighting) -> tuple[str, list[Note]]:
+    def _explain_meeting(self, sighting: Sighting) -> tuple[str, list[Note]] | None:
+        """None if the two are the compiler's copies of one barrier."""
         scene = self.scene
         first_wave, first_moment, *_ = sighting.details
         scene.visit_moment(first_moment, first_wave)
@@ -132,19 +137,23 @@ class Barrier(ObservingCheck):
         pairs = list(zip(reversed(scene.backtrace()), reversed(theirs), strict=False))
         differing = (pair for pair in pairs if pair[0].site.line != pair[1].site.line)
         mine, other = next(differing, pairs[-1])
+        if mine.site.line and mine.site.line == other.site.line:
+            return None
         here, there = (scene.note(frame.address).at_site(frame.site) for frame in (mine, other))
         notes = [replace(there, text=f"wave {first_wave} waits here")]
+        if mine is not pairs[-1][0]:
+            notes.insert(0, replace(here, text=f"wave {sighting.wave} waits here"))
         message = (
             f"waves meet at different barriers: wave {sighting.wave} waits at {here.place}"
             f" while wave {first_wave} waits at {there.place}"
         )
         if (fork := self._fork(mine.address, other.address)) is not None:
-            notes.append(scene.note(fork, "they can part here"))
+            notes.append(scene.note(fork, "they parted here"))
             message += f"; they parted at {scene.place(fork)}"
         return message, notes
 
     def _fork(self, first: int, second: int) -> int | None:
-        """The last branch before both that can lead to either without meeting the other."""
+        """The last test before both that can lead to either without meeting the other."""
         image = self.scene.image
         function = image.function_at(first)
         if function is None or function is not image.function_at(second):
@@ -157,5 +166,7 @@ class Barrier(ObservingCheck):
         branches = (a for a in graph.mnemonics if a < min(ends) and len(graph.successors(a)) > 1)
         for address in sorted(branches, reverse=True):
             if closure([address], onward).issuperset(ends):
-                return address + image.base
+                # A branch has whatever line came last, and its comparison has the right one.
+                tests = (at for at, name in graph.mnemonics.items() if "_cmp" in name)
+                return max((at for at in tests if at < address), default=address) + image.base
         return None

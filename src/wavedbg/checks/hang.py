@@ -1,246 +1,164 @@
 """`hang`: no wave can make progress.
 
-A wave is stuck if it comes round a loop to the same state while shared memory has not changed.
-Only the registers that can affect a branch, an address or a store count, so a wave that tallies
-its tries is stuck too. That is a proof, and so a slow kernel is never taken for a hung one.
+When shared memory has long been unchanged, each wave leaves a short trace, from which it may be
+proved to be stuck. So a slow kernel is never taken for a hung one.
 """
 
 import ctypes
+import functools
 import itertools
+import operator
 from collections.abc import Callable, Iterable, Iterator
-from ctypes import Structure, c_uint64
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from wavedbg import isa
 from wavedbg.checks import calls, registers
 from wavedbg.checks.check import ObservingCheck
-from wavedbg.checks.log import Log, Sighting, words
-from wavedbg.checks.loops import Loops
+from wavedbg.checks.hangs.proof import Cycle, Effects, Prover
+from wavedbg.checks.hangs.tracer import Facts, Step, Trace, Tracer
+from wavedbg.checks.log import Sighting
+from wavedbg.checks.races.marks import is_coherent, is_update
+from wavedbg.checks.taint.state import Use
 from wavedbg.debugger.findings import Finding
 from wavedbg.debugger.focus import lanes_in
 from wavedbg.isa import Instruction
-from wavedbg.jit import (
-    U32,
-    U64,
-    Bool,
-    Variable,
-    View,
-    counting,
-    each_bit,
-    forever,
-    give,
-    give_if,
-    only_if,
-    when,
-)
-from wavedbg.jit.memory import load
-from wavedbg.target import Access, Wave, WaveState
-from wavedbg.target.observers import FIRST_VGPR, SCRATCH_AREA, Accessed, Observer, apart
+from wavedbg.jit.host import zeroed
+from wavedbg.target import WaveState
+from wavedbg.target.observers import LDS_AREA
 from wavedbg.text import format_count, format_ranges
 
-# A wave is examined at the last few of every so many backward branches.
-_PERIOD, _WINDOW = 2**13, 2**5
-_BRANCHES, _RETURNS = 0, 1  # cells
-_PRIME = 0x100_0000_01B3
+# After each attempt that fails, the next waits twice as long and takes longer traces.
+_FIRST_PATIENCE = 2**15  # instructions
+_SHORTEST_TRACE, _LONGEST_TRACE, _MOST_STEPS = 2**9, 2**18, 2**22
 _MOST_PLACES = 4
-
 
 _T = TypeVar("_T")
 _K = TypeVar("_K")
 
 
-class _Facts(Structure):
-    _fields_ = (*words("loops", "calls", "returns"), ("relevant", c_uint64 * registers.WORDS))
-
-
-class _Place(Structure):
-    _fields_ = words("area", "offset", "size", "pc", "wave", "lanes")
+class _Spinner(NamedTuple):
+    wave: int
+    lanes: int  # those that it started with
+    cycle: Cycle
 
     @property
-    def where(self) -> tuple[int, int]:
-        return self.area, self.offset
+    def active(self) -> int:
+        pairs = zip(self.cycle.steps["exec"].tolist(), self.cycle.effects, strict=True)
+        masks = [mask for mask, effects in pairs if effects.use == Use.BRANCH]
+        return functools.reduce(operator.or_, masks, 0) & self.lanes or self.lanes
 
-
-class _Proof(Structure):
-    _fields_ = (*words("wave", "version", "has_barrier", "pc", "exec", "lanes"), ("polled", _Place))
-
-
-class _Own(Structure):
-    _fields_ = (
-        *words("lanes", "signals"),
-        *words("pc", "digest", "version", "returns", "signals_then"),  # a snapshot
-        ("polled", _Place),
-    )
-
-
-class _Launch(Structure):
-    _fields_ = (
-        ("log", Log),
-        # The version counts changes to shared memory, and workgroups that start.
-        *words("version", "proved", "proofs", "waves_per_group"),
-        ("change", _Place),
-    )
-
-
-class _Cycles(Observer):
-    Facts, Own, Launch, CELLS = _Facts, _Own, _Launch, 2
-
-    def group_starts(self) -> None:
-        self.wave.launch.version += 1
-
-    def wave_starts(self) -> None:
-        self.wave.own.lanes = self.wave.exec
-
-    def signal(self) -> None:
-        self.wave.own.signals += 1
-
-    def before(self) -> None:
-        wave = self.wave
-        for _ in only_if(wave.facts.loops != 0):
-            for _ in wave.rarely(_is_examined(wave.cells[_BRANCHES])):
-                self._examine()
-
-    def after(self) -> None:
-        wave = self.wave
-        for cell, counts in ((_BRANCHES, wave.facts.loops), (_RETURNS, wave.facts.returns)):
-            if counts.known != 0:
-                wave.cells[cell] += counts
-
-    def access(self, accessed: Accessed) -> None:
-        wave = self.wave
-        with when(accessed.area != SCRATCH_AREA):
-            if accessed.kind is not Access.WRITE:
-                with when(_is_examined(wave.cells[_BRANCHES]), likely=False):
-                    self._locate(wave.own.polled, accessed, U32(accessed.lanes.trailing_zeros()))
-            if accessed.kind is not Access.READ:
-                self._note_change(accessed)
-
-    def _note_change(self, accessed: Accessed) -> None:
-        launch, left = self.wave.launch, Variable(accessed.lanes)
-        with forever() as search:
-            search.leave_if(left.value == 0)
-            lane = U32(left.value.trailing_zeros())
-            left.value &= left.value - 1
-            with when(accessed.changes(lane)):
-                launch.version += 1
-                self._locate(launch.change, accessed, lane)
-                left.value = U64(0)
-
-    def _locate(self, place: View, accessed: Accessed, lane: U32) -> None:
-        place.area, place.offset = accessed.area, accessed.start + U64(accessed.offsets.lane(lane))
-        place.size, place.pc, place.wave = accessed.size, self.wave.pc, self.wave.id
-        place.lanes = U64(1) << lane
-
-    @apart
-    def _examine(self) -> None:
-        wave, own, launch = self.wave, self.wave.own, self.wave.launch
-        # A function's loop looks the same on each call, so no return may come between.
-        returned = (own.returns != wave.cells[_RETURNS]) & (wave.facts.calls == 0)
-        is_first = wave.cells[_BRANCHES] & (_WINDOW - 1) == 0
-        with when(is_first | (own.version != launch.version) | returned | (wave.pc > own.pc)):
-            own.pc, own.digest, own.version = wave.pc, self._digest(), launch.version
-            own.returns, own.signals_then, own.polled.size = wave.cells[_RETURNS], own.signals, 0
-            give()
-        give_if(own.pc != wave.pc)
-        give_if(own.digest != self._digest())
-        index = wave.slot * launch.waves_per_group + divmod(wave.id, launch.waves_per_group)[1]
-        proof = View(_Proof, launch.proofs + index * ctypes.sizeof(_Proof))
-        proof.wave, proof.pc, proof.exec, proof.lanes = wave.id, wave.pc, wave.exec, own.lanes
-        proof.version = launch.proved = launch.version
-        proof.has_barrier = own.signals != own.signals_then
-        for name, _ in _Place._fields_:
-            setattr(proof.polled, name, getattr(own.polled, name))
-
-    @apart
-    def _digest(self) -> U64:
-        wave = self.wave
-        mixed = Variable(U64(0).spread(wave.size))
-
-        def mix(value: U32) -> None:
-            mixed.value = (mixed.value ^ mixed.value >> 29 ^ U64(value)) * _PRIME
-
-        with counting(registers.WORDS) as word, each_bit(wave.facts.relevant[word]) as bit:
-            register = word * 64 + bit
-            mix(wave.scalar(register.min(FIRST_VGPR - 1)).where(register < FIRST_VGPR, 0))
-            with when(register >= FIRST_VGPR):
-                mix(wave.vector(register))
-        start, rows = wave.scratch
-        with counting(rows) as row:
-            mix(load(U32, start + U64(row) * (4 * wave.size), wave.size))
-        digest = Variable(U64(0))
-        with counting(wave.size) as lane:
-            digest.value = (digest.value ^ digest.value >> 29 ^ mixed.value.lane(lane)) * _PRIME
-        return digest.value
-
-
-def _is_examined(branches: U64) -> Bool:
-    return branches & (_PERIOD - 1) >= _PERIOD - _WINDOW
+    @property
+    def has_barrier(self) -> bool:
+        return any(each.name in ("s_barrier", "s_barrier_signal") for each in self.cycle.effects)
 
 
 class Hang(ObservingCheck):
     KINDS = ("hang",)
-    observer = _Cycles
+    observer = Tracer
 
     def prepare(self, slots: int) -> None:
-        self._loops = Loops(self.scene.image)
-        self._stuck: dict[int, _Proof] = {}
-        self.state.waves_per_group = per_group = self.scene.dispatch.waves_per_group
-        self._proofs = self.table(_Proof, slots * per_group)
-        self.state.proofs = ctypes.addressof(self._proofs)
+        state = self.state
+        self._instructions: dict[int, Instruction] = {}
+        self._prover = Prover(functools.cache(self._effects_at))
+        self._stuck: dict[int, _Spinner] = {}
+        self._is_hung, self._length = False, _SHORTEST_TRACE
+        state.patience, state.waves_per_group = _FIRST_PATIENCE, self.scene.dispatch.waves_per_group
+        self._traces = zeroed(slots * state.waves_per_group * ctypes.sizeof(Trace)).view(Trace)
+        state.traces = self.keep(self._traces)
 
-    def facts(self, instruction: Instruction, address: int) -> Structure:
-        facts = _Facts(returns=calls.is_return(instruction))
-        if loop := self._loops.closed_by(instruction, address):
-            facts.loops, facts.calls = True, loop.calls
-            facts.relevant[:] = registers.as_words(loop.relevant)
+    def facts(self, instruction: Instruction, address: int) -> ctypes.Structure:
+        self._instructions[address] = instruction
+        target, effects = isa.branch_target(instruction, address), self._effects_at(address)
+        is_far = instruction.name == "s_setpc_b64" and not calls.is_return(instruction)
+        facts = Facts(is_far or (target is not None and target <= address), effects.read_lanes)
+        facts.reads[:] = registers.as_words(effects.reads)
         return facts
 
     def poll(self, *, all_started: bool) -> bool:
-        version = self.state.version
-        if not all_started or self.state.proved != version or not version:
-            return False
-        stuck = {proof.wave: proof for proof in self._proofs if proof.version == version}
-        for _, members in itertools.groupby(self.scene.waves(), lambda wave: wave.group):
-            waves = list(members)
-            others = [wave for wave in waves if wave.id not in stuck]
-            never_arrives = any(not stuck[w.id].has_barrier for w in waves if w.id in stuck)
-            if others and not (never_arrives and all(map(_is_waiting, others))):
-                return False
-        self._stuck = stuck
-        return True
+        state = self.state
+        is_overdue, state.is_overdue = state.is_overdue, False
+        if state.version != state.quiet_version:
+            state.length = 0
+        elif state.length:
+            self._is_hung = self._judge_traces() and self._holds_every_wave()
+        elif is_overdue:
+            state.patience *= 2
+            if all_started:
+                self._begin_attempt()
+        return self._is_hung
 
     def explain(self, sighting: Sighting) -> None:
         """It logs nothing."""
 
     def findings(self) -> Iterator[Finding]:
-        if not self._stuck:
+        if not self._is_hung:
             return
-        scene, proofs = self.scene, sorted(self._stuck.values(), key=lambda proof: proof.wave)
-        first = proofs[0]
-        lines = [*self._spinners(proofs), *self._bystanders()]
-        if first.polled.size and first.polled.where == self.state.change.where:
-            lines.append(self._holder(self.state.change))
+        scene, change = self.scene, self.state.change
+        spinners = sorted(self._stuck.values(), key=lambda spinner: spinner.wave)
+        first, polled = spinners[0], self._polled(spinners[0].cycle)
+        lines = [*self._spinning(spinners), *self._bystanders()]
+        awaited = None if polled is None else (polled["area"], polled["offset"])
+        if change.pc and awaited == (change.area, change.offset):
+            who = f"lane {change.lane} of wave {change.wave}"
+            lines.append(f"it was last changed by {who}, at {scene.place(change.pc)}")
         message = "no wave can make progress: " + "\n".join(lines)
         scene.focus(first.wave)
-        sighting = Sighting(scene.moment, first.wave, first.exec)
-        finding = scene.finding("hang", message, sighting)
-        yield replace(finding, at=scene.note(self._address(first), message), fatal=True)
+        finding = scene.finding("hang", message, Sighting(scene.moment, first.wave, first.active))
+        yield replace(finding, at=scene.note(self._address(first.cycle), message), fatal=True)
 
-    def _spinners(self, proofs: list[_Proof]) -> Iterator[str]:
+    def _effects_at(self, address: int) -> Effects:
+        instruction = self._instructions.get(address) or self.scene.instruction(address)
+        assert instruction is not None
+        return Effects.of(instruction, self.scene.dispatch.wave_size)
+
+    def _begin_attempt(self) -> None:
+        state, count = self.state, len(self._traces)
+        state.length = max(min(self._length, _MOST_STEPS // count), _SHORTEST_TRACE)
+        self._length = min(2 * self._length, _LONGEST_TRACE)
+        memory = zeroed(count * state.length * ctypes.sizeof(Step))
+        self._steps = memory.view(Step).reshape(count, -1)
+        state.steps, state.completed = memory.ctypes.data, 0
+        state.attempt += 1
+        self._stuck = {}
+
+    def _judge_traces(self) -> bool:
+        """Whether all that are complete repeat for ever. If not, the attempt ends."""
+        for place in np.flatnonzero(self._traces["attempt"] == self.state.attempt):
+            _, wave, lanes = self._traces[place].tolist()
+            self._traces["attempt"][place] = 0
+            if (cycle := self._prover.endless_cycle(self._steps[place])) is None:
+                self.state.length = 0
+                return False
+            self._stuck[wave] = _Spinner(wave, lanes, cycle)
+        return bool(self._stuck)
+
+    def _holds_every_wave(self) -> bool:
+        """Each is stuck itself, or is at a barrier that a stuck one never reaches."""
+        stuck = self._stuck
+        for _, members in itertools.groupby(self.scene.waves(), lambda wave: wave.group):
+            waves = list(members)
+            others = [wave.state for wave in waves if wave.id not in stuck]
+            never_arrives = any(not stuck[w.id].has_barrier for w in waves if w.id in stuck)
+            if others and not (never_arrives and set(others) == {WaveState.AT_BARRIER}):
+                return False
+        return True
+
+    def _spinning(self, spinners: list[_Spinner]) -> Iterator[str]:
         scene = self.scene
-        by_place = _grouped(proofs, lambda proof: scene.place(self._address(proof)))
+        by_place = _grouped(spinners, lambda each: scene.place(self._address(each.cycle)))
         for place, (first, *others) in list(by_place.items())[:_MOST_PLACES]:
-            who = f"wave {first.wave}"
-            left_out = first.lanes & ~first.exec
+            who, active = f"wave {first.wave}", first.active
+            if left_out := first.lanes & ~active:
+                who = f"{format_ranges('lane', lanes_in(active))} of {who}"
+            verb = "spin" if left_out and active.bit_count() > 1 else "spins"
+            yield f"{who} {verb} at {place}{self._awaited(first)}"
             if left_out:
-                who = f"{format_ranges('lane', lanes_in(first.exec))} of {who}"
-            verb = "spin" if left_out and first.exec.bit_count() > 1 else "spins"
-            yield f"{who} {verb} at {place}{self._awaited(first.polled)}"
-            if left_out:
-                inactive = format_ranges("lane", lanes_in(left_out))
-                yield f"{inactive} cannot go on until the rest of the wave leaves the loop"
+                yield f"{format_ranges('lane', lanes_in(left_out))} cannot run until that loop ends"
             if others:
-                yield f"likewise {_waves([proof.wave for proof in others])}"
+                yield f"likewise {_waves([each.wave for each in others])}"
 
     def _bystanders(self) -> Iterator[str]:
         scene = self.scene
@@ -251,27 +169,41 @@ class Hang(ObservingCheck):
         if unstarted := scene.dispatch.group_count - scene.progress().groups_started:
             yield f"{format_count(unstarted, 'more workgroup')} cannot start until one has ended"
 
-    def _awaited(self, polled: _Place) -> str:
-        if not polled.size:
-            return ", in a loop that changes nothing"
-        scene = self.scene
-        space, address = scene.locate_area(polled.area, polled.offset)
-        scene.focus(polled.wave)
-        value = int.from_bytes(scene.read_memory(address, min(polled.size, 8), space), "little")
-        return f" on {scene.name(space, address, polled.size)}, which stays {value}"
+    def _awaited(self, spinner: _Spinner) -> str:
+        if (polled := self._polled(spinner.cycle)) is None:
+            return ", in a loop that never meets its condition to end"
+        scene, size = self.scene, min(int(polled["size"]), 8)
+        space, address = scene.locate_area(int(polled["area"]), int(polled["offset"]))
+        scene.focus(spinner.wave)
+        value = int.from_bytes(scene.read_memory(address, size, space), "little")
+        return f" on {scene.name(space, address, size)}, which stays {value}"
 
-    def _holder(self, change: _Place) -> str:
-        who = f"lane {lanes_in(change.lanes)[0]} of wave {change.wave}"
-        return f"it was last changed by {who}, at {self.scene.place(change.pc)}"
+    def _polled(self, cycle: Cycle) -> Any:
+        """By preference an atomic read, and else a read of shared memory that decides a branch."""
 
-    def _address(self, proof: _Proof) -> int:
-        """Where the wave reads what it waits for, if that is in the user's code."""
-        polls = proof.polled.size and self.scene.image.site(proof.polled.pc).line
-        return int(proof.polled.pc if polls else proof.pc)
+        def is_shared(step: Any) -> bool:
+            accesses = step["size"] and not step["uses_scratch"]
+            return bool(accesses and (step["area"] == LDS_AREA or areas[step["area"]].writable))
 
+        def rank(step: Any) -> tuple[bool, int]:
+            read = self._instructions.get(int(step["pc"]))
+            return bool(read and (is_update(read) or is_coherent(read))), -int(step["offset"])
 
-def _is_waiting(wave: Wave) -> bool:
-    return wave.state is WaveState.AT_BARRIER
+        areas = self.scene.areas
+        reads = [step for step, does in zip(cycle.steps, cycle.effects, strict=True) if does.writes]
+        atomic = [step for step in reads if rank(step)[0]]
+        candidates = filter(is_shared, [*cycle.steps[cycle.deciding], *atomic])
+        return max(candidates, key=rank, default=None)
+
+    def _address(self, cycle: Cycle) -> int:
+        """Where it reads what it waits for, or else its first branch that is in the user's code."""
+        pairs = zip(cycle.steps["pc"].tolist(), cycle.effects, strict=True)
+        addresses = sorted({pc for pc, effects in pairs if effects.use == Use.BRANCH})
+        if (polled := self._polled(cycle)) is not None:
+            addresses.insert(0, int(polled["pc"]))
+        addresses.append(int(cycle.steps["pc"].min()))
+        in_source = (each for each in addresses if self.scene.image.site(each).line)
+        return int(next(in_source, addresses[0]))
 
 
 def _waves(ids: list[int]) -> str:

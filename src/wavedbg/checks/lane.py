@@ -1,12 +1,13 @@
 """`lane`: a value that is used was read from an inactive lane, or from one beyond the wave."""
 
 import functools
+import re
 
 from wavedbg import isa
 from wavedbg.checks import registers
 from wavedbg.checks.log import Sighting
 from wavedbg.checks.scene import Scene
-from wavedbg.checks.taint.state import Crossing, Facts, Origin, Source
+from wavedbg.checks.taint.state import NO_REGISTER, Crossing, Facts, Origin, Source
 from wavedbg.debugger.findings import Finding, Severity
 from wavedbg.isa import Instruction, Kind, Scalar, lanes
 from wavedbg.program import Symbol
@@ -14,6 +15,7 @@ from wavedbg.program import Symbol
 SOURCES = (Source.INACTIVE_LANE, Source.MISSING_LANE)
 
 _BY_REGISTER = 2**32 - 1
+_ROW_PERMUTES = re.compile("v_permlanex?16")
 
 
 class Crossings:
@@ -29,6 +31,10 @@ class Crossings:
             facts.crossing, facts.offset = Crossing.ADDRESS, fields.get("offset", 0)
             facts.selector = registers.of_roles(instruction, "addr")[0]
             facts.spares_inactive = "_fi_" in name
+            facts.keeps_to_half = lanes.permute_reach(self._scene.dispatch.arch, size) < size
+            facts.means_to = facts.keeps_to_half and self._exchanges_halves(address)
+        elif _ROW_PERMUTES.match(name) and not fields.get("op_sel", 0) & 1:
+            _describe_rows(facts, instruction, size)
         elif name == "v_readlane_b32":
             lane, function = instruction.operands["src1"], self._scene.image.function_at(address)
             facts.crossing = Crossing.SCALAR
@@ -42,6 +48,11 @@ class Crossings:
         elif _zeroes_inactive(instruction):
             facts.crossing = Crossing.PATTERN
             facts.sources[:size] = [_dpp_source(instruction, lane) for lane in range(size)]
+
+    def _exchanges_halves(self, address: int) -> bool:
+        return any(
+            each.name == "v_permlane64_b32" for each in self._scene.function(address).values()
+        )
 
     def _whole_wave_registers(self, function: Symbol) -> set[int]:
         """Those that the compiler fills whatever EXEC is, for spills and reductions."""
@@ -63,16 +74,42 @@ def explain(scene: Scene, sighting: Sighting, subject: str, origin: Origin) -> F
     asked, reader = divmod(origin.detail, 256)
     is_scalar = instruction is not None and instruction.name == "v_readlane_b32"
     who = "the wave" if is_scalar else f"lane {reader}"
-    if origin.source is Source.MISSING_LANE:
+    if origin.source is Source.MISSING_LANE and asked < size:
+        misread = (
+            f"{who} asks for lane {asked} and gets lane {asked ^ 32}, since on"
+            f" {scene.dispatch.arch} ds_bpermute keeps to each half of the wave"
+        )
+    elif origin.source is Source.MISSING_LANE:
         signed = asked - 2**30 * (2**29 <= asked < 2**30)
-        misread = f"{who} asks for lane {signed} of a {size}-lane wave and gets lane {asked % size}"
+        reach = size if is_scalar else lanes.permute_reach(scene.dispatch.arch, size)
+        given = reader & -reach | asked % reach
+        misread = f"{who} asks for lane {signed} of a {size}-lane wave and gets lane {given}"
     else:
         misread = f"{who} reads lane {asked}, which is inactive"
     message = f"{subject} depends on the shuffle at {scene.place(address)}, where {misread}"
-    # With DPP the zero is asked for by name, and may be the identity of a reduction.
-    is_defined = instruction is not None and _zeroes_inactive(instruction)
+    # These say what an inactive lane gives, which may be the identity of a reduction.
+    is_defined = instruction and (
+        _zeroes_inactive(instruction) or _ROW_PERMUTES.match(instruction.name)
+    )
     severity = Severity.WARNING if is_defined else Severity.ERROR
-    return scene.finding("lane", message, sighting, [scene.note(address, misread)], severity)
+    is_elsewhere = scene.place(address) != scene.place(scene.address_of_site(sighting.site))
+    notes = [scene.note(address, misread)] * is_elsewhere
+    return scene.finding("lane", message, sighting, notes, severity)
+
+
+def _describe_rows(facts: Facts, instruction: Instruction, size: int) -> None:
+    across = 16 * ("x16" in instruction.name)
+    facts.sources[:size] = [lane & ~15 ^ across for lane in range(size)]
+    if "_var_" in instruction.name:
+        facts.crossing, facts.selector = Crossing.ROW, registers.of_roles(instruction, "src1")[0]
+        return
+    facts.crossing = Crossing.ROW_TABLE
+    for index, role in enumerate(("src1", "src2")):
+        facts.table_registers[index] = next(
+            iter(registers.of_roles(instruction, role)), NO_REGISTER
+        )
+        operand = instruction.operands[role]
+        facts.tables[index] = operand.value % 2**32 * (operand.kind is not Kind.SCALAR)
 
 
 def _zeroes_inactive(instruction: Instruction) -> bool:

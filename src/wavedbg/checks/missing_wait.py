@@ -4,6 +4,7 @@ A wave counts its outstanding loads of each kind, and a wait for N lets all but 
 That holds for vector memory and for LDS, which each keep their order. Scalar loads do not.
 """
 
+import re
 from collections.abc import Hashable
 from ctypes import Structure, c_uint8, c_uint16, c_uint32, c_uint64
 from enum import IntEnum
@@ -18,11 +19,12 @@ from wavedbg.debugger.findings import Finding
 from wavedbg.isa import Arch, Instruction
 from wavedbg.isa.instruction import VECTOR_MEMORY
 from wavedbg.jit import U32, U64, View, counting, give_if, only_if, when
-from wavedbg.target.observers import Observer, apart
+from wavedbg.target.observers import REGISTERS, Observer, apart
 
 _DEPTH = 64  # the counters saturate, and the wave then waits by itself
 _NO_WAIT = 255
 _NEARBY = 8  # instructions
+_WORDS = 2 * registers.WORDS
 
 
 class _Queue(IntEnum):
@@ -59,7 +61,7 @@ class _Ring(Structure):
 
 class _Facts(Structure):
     _fields_ = (
-        ("used", c_uint64 * registers.WORDS),
+        ("used", c_uint64 * _WORDS),
         ("load", _Load),
         ("queues", c_uint8),  # that it joins, as bits
         ("waits", c_uint8),  # likewise
@@ -76,13 +78,13 @@ class _Launch(Structure):
 
 
 class _Loads(Observer):
-    """Its cells are the set of registers that are in flight."""
+    """Its cells are the set of registers in flight from memory, and then that from LDS."""
 
-    Facts, Own, Launch, CELLS = _Facts, _Own, _Launch, registers.WORDS
+    Facts, Own, Launch, CELLS = _Facts, _Own, _Launch, _WORDS
 
     def before(self) -> None:
         wave, early = self.wave, U64(0)
-        for word in range(registers.WORDS):
+        for word in range(_WORDS):
             if (used := wave.facts.used[word]).known != 0:
                 early |= used & wave.cells[word]
         for _ in wave.rarely(early != 0):
@@ -101,11 +103,12 @@ class _Loads(Observer):
             with when(facts.queues.bit(queue)):
                 ring = self.wave.own.rings[queue]
                 load = ring.loads[ring.issued & (_DEPTH - 1)]
-                load.first, load.count = facts.load.first, facts.load.count
+                load.first = facts.load.first + REGISTERS * (queue is _Queue.LDS)
+                load.count = facts.load.count
                 load.site = facts.load.site
                 ring.issued += 1
                 ring.landed += U32(ring.issued - ring.landed > _DEPTH)
-        self._mark(facts.load)
+                self._mark(load)
 
     @apart
     def _wait(self) -> None:
@@ -116,7 +119,7 @@ class _Loads(Observer):
             ring.landed += landing
             any_landed |= landing
         give_if(any_landed == 0)
-        for word in range(registers.WORDS):
+        for word in range(_WORDS):
             wave.cells[word] = U64(0)
         for queue in _Queue:
             ring = wave.own.rings[queue]
@@ -149,7 +152,7 @@ def _latest(ring: View, age: U32) -> View:
 def _words(load: View) -> list[tuple[U32, U64]]:
     """A load's registers, which may straddle two words of a set."""
     first, ones = U32(load.first), (U64(1) << load.count) - 1
-    following = ((first >> 6) + 1).min(registers.WORDS - 1)
+    following = ((first >> 6) + 1).min(_WORDS - 1)
     return [(first >> 6, ones << first), (following, ones >> 1 >> (63 - (first & 63)))]
 
 
@@ -161,17 +164,19 @@ class MissingWait(ObservingCheck):
         dispatch, facts = self.scene.dispatch, _Facts()
         effects = isa.reads, isa.writes
         used = registers.numbered(r for of in effects for r in of(instruction, dispatch.wave_size))
+        in_order = used
         if queues := _queues(instruction, dispatch.arch):
-            # Loads into one register may overlap, whether to merge halves or to overwrite it.
+            # Loads that keep their order may fill one register, to merge halves or overwrite it.
             filled = registers.of_roles(instruction, "dst")
-            used -= set(filled)
-            used |= set(registers.of_roles(instruction, *(instruction.operands.keys() - {"dst"})))
+            others = registers.of_roles(instruction, *(instruction.operands.keys() - {"dst"}))
+            in_order = used.difference(filled).union(others)
             facts.queues = sum(1 << queue for queue in queues)
             facts.load = _Load(min(filled, default=0), len(filled), address // 4 % 2**SITE_BITS)
         counts = _counts(instruction, dispatch.arch)
         facts.waits = sum(1 << queue for queue in counts)
         facts.counts[:] = [counts.get(queue, _NO_WAIT) for queue in _Queue]
-        facts.used[:] = registers.as_words(used)
+        sets = (in_order if queue in queues else used for queue in (_Queue.VECTOR, _Queue.LDS))
+        facts.used[:] = [word for each in sets for word in registers.as_words(each)]
         return facts
 
     def fold(self, sighting: Sighting) -> Hashable:
@@ -179,7 +184,8 @@ class MissingWait(ObservingCheck):
 
     def explain(self, sighting: Sighting) -> Finding:
         scene, arch = self.scene, self.scene.dispatch.arch
-        register, queue, age, _ = sighting.details
+        _, queue, age, _ = sighting.details
+        register = sighting.details[0] % REGISTERS
         address, load = map(scene.address_of_site, (sighting.site, sighting.other))
         user: Any = scene.instruction(address)
         is_read = not user or register in registers.numbered(isa.reads(user, scene.image.wave_size))
@@ -190,11 +196,16 @@ class MissingWait(ObservingCheck):
             remedy = f"the wait comes {late} too late"
         if queue == _Queue.SCALAR:
             remedy += f"\nscalar loads land in any order, so only {wait} covers it"
+        loading = scene.instruction(load)
+        if loading and loading.encoding == "FLAT":
+            remedy += "\na flat load counts as one from memory and one from LDS: wait for both"
+        noun = "shuffle" if loading and re.search("permute|swizzle", loading.name) else "load"
         message = (
-            f"{registers.name(register)} is {'read' if is_read else 'written'} while the load at"
+            f"{registers.name(register)} is {'read' if is_read else 'written'} while the {noun} at"
             f" {scene.place(load)} is in flight; {remedy}"
         )
-        return scene.finding("missing-wait", message, sighting, [scene.note(load, "the load")])
+        note = scene.note(load, f"the {noun} starts here")
+        return scene.finding("missing-wait", message, sighting, [note])
 
     def _distance_to_wait(self, address: int, queue: _Queue, age: int) -> int | None:
         arch, nearby = self.scene.dispatch.arch, islice(self.scene.following(address), _NEARBY)

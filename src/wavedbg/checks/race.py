@@ -13,6 +13,7 @@ from wavedbg.checks.races.stamps import MARKED, WRITES, Layout
 from wavedbg.checks.scene import Scene
 from wavedbg.debugger.findings import Finding, Severity
 from wavedbg.isa.instruction import MEMORY, Instruction
+from wavedbg.target.observers import LDS_AREA
 
 
 class Race(ObservingCheck):
@@ -27,11 +28,14 @@ class Race(ObservingCheck):
     def facts(self, instruction: Instruction, address: int) -> ctypes.Structure:
         if instruction.encoding not in MEMORY:
             return Facts(fences=marks.is_fence(instruction))
-        marked = marks.is_marked(self.scene, instruction, address)
+        scene, is_flat = self.scene, instruction.encoding == "FLAT"
+        in_lds = instruction.encoding == "DS"
+        marked = marks.is_marked(scene, instruction, address, in_lds=in_lds)
+        local = marks.is_marked(scene, instruction, address, in_lds=True) if is_flat else marked
         writes = marks.is_store(instruction) or marks.is_update(instruction)
-        may_signal = marks.may_be_atomic_store(instruction, self.scene.dispatch.arch)
-        acquires = marked and "dst" in instruction.operands
-        return Facts(marked, acquires, releases=writes and (marked or may_signal))
+        may_signal = marks.may_be_atomic_store(instruction, scene.dispatch.arch, in_lds=in_lds)
+        returns = "dst" in instruction.operands
+        return Facts(marked, local, returns, releases=writes and (marked or may_signal))
 
     def prepare(self, slots: int) -> None:
         scene, state = self.scene, self.state
@@ -57,9 +61,10 @@ class Race(ObservingCheck):
         return self.wants_another_run
 
     def fold(self, sighting: Sighting) -> Hashable | None:
-        other, mine, *_ = sighting.details
-        pairs = (sighting.site, sighting.other, other), (sighting.other, sighting.site, mine)
-        if any(self._is_flag_store(*pair) for pair in pairs):
+        other, mine, area, _ = sighting.details
+        here, there = map(self.scene.address_of_site, (sighting.site, sighting.other))
+        plain, marked = (there, here) if mine & MARKED else (here, there)
+        if (mine | other) & MARKED and self._is_meant(plain, marked, in_lds=area == LDS_AREA):
             return None
         return frozenset(map(self.line_of, (sighting.site, sighting.other)))
 
@@ -79,7 +84,7 @@ class Race(ObservingCheck):
         here = scene.note(scene.position.site.address).at_site(scene.position.site).place
         per_group = scene.dispatch.waves_per_group
         if sighting.cause == Order.UNFENCED:
-            gap = "and the flag between them was set with no fence after that write"
+            gap = "with no fence between that write and the flag or atomic that follows it"
         elif wave // per_group == sighting.wave // per_group:
             gap = "with no barrier between"
         else:
@@ -90,26 +95,23 @@ class Race(ObservingCheck):
             f" wave {wave} {_verb(other)} at {scene.place(there)}, {gap}"
         )
         note = scene.note(there, f"wave {wave} {_verb(other)} {name} here")
-        return scene.finding("race", message, sighting, [note])
+        return scene.finding("race", message, sighting, [note] * (note.place != here))
 
     def _area(self, number: int | None, size: int, copies: int) -> Area:
         plane_size = 8 * (size // 4 + 8)  # reads of LDS may overhang it a little
         tracking = Tracking.TRACKED if number in self._tracked else Tracking.UNTOUCHED
         return Area(tracking, self.shadow(PLANES * plane_size * copies), plane_size)
 
-    def _is_flag_store(self, site: int, partner_site: int, partner_stamp: int) -> bool:
-        """Whether a store that looks plain is taken for an atomic one, by what it meets."""
+    def _is_meant(self, plain: int, marked: int, *, in_lds: bool) -> bool:
+        """Whether an access that looks plain is taken for an atomic one, by what it meets."""
         scene = self.scene
-        address = scene.address_of_site(site)
-        store, partner = map(scene.instruction, (address, scene.address_of_site(partner_site)))
-        if not (store and partner and partner_stamp & MARKED):
+        access, partner = scene.instruction(plain), scene.instruction(marked)
+        if not (access and partner):
             return False
-        if not marks.may_be_atomic_store(store, scene.dispatch.arch):
-            return False
-        # Against other updates it is more likely the clearing of a counter.
-        is_lock = any(word in partner.name for word in ("swap", "xchg", "cmpstore"))
-        return not marks.is_update(partner) or is_lock or marks.follows_fence(scene, address)
+        if marks.may_be_atomic_store(access, scene.dispatch.arch, in_lds=in_lds):
+            return not marks.is_update(partner) or marks.may_unlock(scene, plain, marked)
+        return marks.is_first_guess(scene, plain, marked)
 
 
 def _verb(stamp: int) -> str:
-    return ("writes" if stamp & WRITES else "reads") + " atomically" * bool(stamp & MARKED)
+    return "atomically " * bool(stamp & MARKED) + ("writes" if stamp & WRITES else "reads")

@@ -40,7 +40,8 @@ def explain(scene: Scene, sighting: Sighting, subject: str, origin: Origin) -> F
     message = (
         f"{subject} depends on {name}, which nothing wrote; it is {verb} at {scene.place(address)}"
     )
-    notes = [scene.note(address, f"{name} is {verb} here")] * (origin.site != sighting.site)
+    is_elsewhere = scene.place(address) != scene.place(scene.address_of_site(sighting.site))
+    notes = [scene.note(address, f"{name} is {verb} here")] * is_elsewhere
     return scene.finding("uninitialized", message, sighting, notes)
 
 

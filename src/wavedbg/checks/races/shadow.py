@@ -39,7 +39,7 @@ from wavedbg.jit import (
 )
 from wavedbg.jit.memory import load, spilled, store
 from wavedbg.target import Access
-from wavedbg.target.observers import LDS_AREA, SCRATCH_AREA, Accessed, Observer, apart
+from wavedbg.target.observers import LDS_AREA, SCRATCH_AREA, Accessed, Observed, Observer, apart
 
 PLANES = 4  # the write, two other uses, and the node of the latest release
 _CHUNK = 16
@@ -57,7 +57,9 @@ class Area(Structure):
 
 
 class Facts(Structure):
-    _fields_ = tuple((name, c_uint8) for name in ("marked", "acquires", "releases", "fences"))
+    _fields_ = tuple(
+        (name, c_uint8) for name in ("marked", "marked_in_lds", "returns", "releases", "fences")
+    )
 
 
 class _Own(Structure):
@@ -180,7 +182,8 @@ class Shadow(Observer):
         size: int,
     ) -> None:
         launch = self.wave.launch
-        with when((self.wave.facts.acquires != 0) & (launch.has_acquired == 0), likely=False):
+        acquires = _is_marked(self.wave, number) & (self.wave.facts.returns != 0)
+        with when(acquires & (launch.has_acquired == 0), likely=False):
             launch.has_acquired = True
             self._outdate_if((launch.has_conflict != 0) & (launch.follows_handoffs == 0))
         with when(launch.follows_handoffs != 0, likely=False):
@@ -218,6 +221,11 @@ class Shadow(Observer):
         sight(wave, verdict.value, lanes, other, mine, area, offset + byte, other=other_site)
 
 
+def _is_marked(wave: Observed, area: U32) -> Bool:
+    marked: Bool = wave.facts.marked_in_lds.where(area == LDS_AREA, wave.facts.marked) != 0
+    return marked
+
+
 class _Stamping:
     """One access, checked and stamped: whole vectors where lanes are contiguous, or else each."""
 
@@ -229,7 +237,7 @@ class _Stamping:
         self.planes = area.planes + (self.wave.slot * area.plane_size * PLANES).where(is_lds, 0)
         self.view = Standpoint(self.launch.stamps, own.now, own.passed)
         self.floor = self.view.group.where(~is_lds, 0)
-        self.is_marked = self.wave.facts.marked != 0
+        self.is_marked = _is_marked(self.wave, number)
         flags = U64(MARKED).where(self.is_marked, 0) | WRITES * (kind is not Access.READ)
         self.stamp = own.now | site_of(self.wave.pc) << SITE_SHIFT | flags
         self.is_plain_write = ~self.is_marked & (kind is Access.WRITE)
@@ -287,9 +295,21 @@ class _Stamping:
                         self.wave.end_survey()
                         give()
                     # Writing what another has just written changes nothing, in either order.
-                    with when(~(self.is_plain_write & ~changes) if plane == 0 else Bool(True)):
+                    was_plain_write = old[plane] & (WRITES | MARKED) == WRITES
+                    with when(~(self.is_plain_write & was_plain_write & ~changes)):
                         self.shadow.judge(old[plane], stamp, self.number, dword << 2, lanes)
+            if self.kind is Access.WRITE and self.size < 4:
+                self._keep_other_bytes(old, dword, stamp)
             self._replace(old, dword, stamp)
+
+    def _keep_other_bytes(self, old: list[U64], dword: U64, stamp: U64) -> None:
+        """Another wave's write to the rest of the dword moves among the other uses."""
+        written, first, _ = old
+        is_displaced = (written & ~stamp & BYTES != 0) & ~self.view.is_after(written, self.floor)
+        with when(self.is_plain_write & is_displaced, likely=False):
+            is_free = self.view.is_after(first, self.floor)
+            place = self._slot(1, dword).where(is_free, self._slot(2, dword))
+            store(place, written & ~(stamp & BYTES))
 
     def _conflicts(self, old: list[U64], stamp: U64) -> Iterator[Bool]:
         for other in old:
@@ -323,7 +343,7 @@ class _Stamping:
         own, facts, graph = self.wave.own, self.wave.facts, self.launch.graph.address
         latest = load(U32, place)
         if self.kind is not Access.WRITE:
-            with when((facts.acquires != 0) & (latest != own.acquired)):
+            with when(self.is_marked & (facts.returns != 0) & (latest != own.acquired)):
                 own.known, own.acquired = handoffs.join(graph, own.known, latest), latest
         if self.kind is Access.READ:
             return

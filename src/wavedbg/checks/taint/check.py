@@ -71,6 +71,8 @@ class Taint(ObservingCheck):
         subject = "this branch" if sighting.cause == Use.BRANCH else "this address"
         if sighting.cause & 15 == Use.OUTPUT:
             first = (bits & -bits).bit_length() - 1 >> 3
-            subject = scene.name(*scene.locate_area(area, offset + first))
+            space, address = scene.locate_area(area, offset + first)
+            is_named = scene.image.extent_at(address) is not None or scene.launch.printf is None
+            subject = scene.name(space, address) if is_named else "what is printed"
         explain = lane.explain if origin.source in lane.SOURCES else uninitialized.explain
         return explain(scene, sighting, subject, origin)

@@ -11,6 +11,7 @@ from wavedbg.target.observers import FIRST_VGPR, REGISTERS, Observed
 
 ALL = 2**64 - 1
 MOST_READS, MOST_WRITES = 48, 18
+NO_REGISTER = 2**16 - 1
 RELATIVE = 1 << 15  # in a list of registers: add M0
 
 _DETAIL_BITS = 40
@@ -58,6 +59,8 @@ class Crossing(IntEnum):
     ADDRESS = auto()  # each by its `selector` register, in bytes
     SCALAR = auto()  # one for all, by the `selector` register or by `offset`
     PATTERN = auto()  # by `sources`
+    ROW = auto()  # by `sources`, with the lane of the row in its `selector` register
+    ROW_TABLE = auto()  # likewise, in a nibble of one of two `tables`
 
 
 class Facts(Structure):
@@ -65,12 +68,16 @@ class Facts(Structure):
         *words("read_lanes", "written_lanes"),  # 0 for those of EXEC
         ("constant", c_uint32),  # an operand, which an undefined one might happen to equal
         ("offset", c_uint32),
+        ("tables", c_uint32 * 2),
+        ("table_registers", c_uint16 * 2),  # NO_REGISTER where the table is a constant
         ("read_count", c_uint8),
         ("write_count", c_uint8),
         ("use", c_uint8),  # of what it reads; 0 if it only computes
         ("merges", c_uint8),  # it writes part of a register
         ("crossing", c_uint8),
         ("spares_inactive", c_uint8),
+        ("keeps_to_half", c_uint8),  # of a wave of 64
+        ("means_to", c_uint8),  # the program allows for that
         ("size", c_uint8),  # of each access whose data we follow; 0 for none
         ("overwrites", c_uint8),  # it is an atomic whose result does not depend on the old value
         ("shift", c_uint8),  # of the data within its register
@@ -144,6 +151,10 @@ class Registers:
     def define_unwritten(self, register: U32, lanes: U64) -> None:
         """Half of a fresh register is never used, and following it would be slow."""
         self._wave.cells[register] |= lanes & ~self._wave.own.described[register]
+
+    def define_half(self, register: U32, lanes: U64, shift: U32) -> None:
+        bits = self.bits(register) & ~(U32(0xFFFF) << shift)
+        self.describe(register, lanes, bits, self.origins(register))
 
     def _put(self, name: str, register: U32, value: N, lanes: U64) -> None:
         row = self._row(name, register, value.width // 8)

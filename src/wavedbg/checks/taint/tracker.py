@@ -5,15 +5,13 @@ rehearsed with other values in the undefined bits, and the bits of its result th
 undefined. So no instruction needs a rule of its own, and masking a value away is exact.
 """
 
-from collections.abc import Iterator
-
 from wavedbg.checks.log import sight
 from wavedbg.checks.taint import state
+from wavedbg.checks.taint.crossing import misreads
 from wavedbg.checks.taint.memory import Memory
+from wavedbg.checks.taint.rehearsal import Rehearsal
 from wavedbg.checks.taint.state import (
     ALL,
-    MOST_READS,
-    MOST_WRITES,
     RELATIVE,
     Crossing,
     Registers,
@@ -35,12 +33,9 @@ from wavedbg.jit import (
     times,
     when,
 )
-from wavedbg.jit.memory import load, reserved, store
-from wavedbg.target.observers import FIRST_VGPR, REGISTERS, SCC, Accessed, Observed, Observer, apart
+from wavedbg.target.observers import FIRST_VGPR, REGISTERS, Accessed, Observed, Observer, apart
 
-# Zero, a NaN, large floats of both signs, one, and the stand-ins below.
-_TRIALS = (0, 0xFFFF_FFFF, 0x7A7A_7A7A, 0xF5F5_F5F5, 1)
-_OTHER_OPERAND, _SCRAMBLED = len(_TRIALS), len(_TRIALS) + 1
+_FEW_READS = 8  # registers, up to which each is tried by itself to see whether it is to blame
 
 
 class Tracker(Observer):
@@ -80,7 +75,11 @@ class Tracker(Observer):
             defined.value &= wave.cells[self._register(facts.reads[index])]
         is_unusual = Variable(~defined.value & self._lanes(facts.read_lanes) != 0)
         for _ in only_if(facts.crossing != 0):
-            is_unusual.value |= self._misreads()[0] != 0
+            is_unusual.value |= misreads(wave).lanes != 0
+        for _ in only_if((facts.merges != 0) & (facts.use != 0)):
+            register = U32(facts.writes[0])
+            spoilt = wave.own.described[register] & ~wave.cells[register]
+            is_unusual.value |= spoilt & wave.exec != 0
         for _ in wave.rarely(is_unusual.value):
             self._follow()
         self._define_results(~is_unusual.value)
@@ -105,22 +104,6 @@ class Tracker(Observer):
     def _lanes(self, given: U64) -> U64:
         return given if given.known else self.wave.exec.where(given == 0, given)
 
-    def _misreads(self) -> tuple[U64, U32]:
-        """The lanes that read one that is inactive or missing, and which each asks for."""
-        wave, facts, size = self.wave, self.wave.facts, self.wave.size
-        asked, selector = Variable(U32(0).spread(size)), U32(facts.selector)
-        for _ in only_if(facts.crossing == Crossing.ADDRESS):
-            asked.value = wave.vector(selector) + facts.offset >> 2
-        for _ in only_if(facts.crossing == Crossing.SCALAR):
-            asked.value = wave.scalar(selector).where(facts.offset == U32.highest(), facts.offset)
-        for _ in only_if(facts.crossing == Crossing.PATTERN):
-            asked.value = U32(facts.sources.in_lanes(size))
-        lanes, exec_mask = asked.value, wave.exec
-        half = U32(exec_mask >> 32).where(lanes >= 32, U32(exec_mask))
-        is_inactive = ~half.bit(lanes) & (facts.spares_inactive == 0)
-        readers = U64(ALL).where(facts.crossing == Crossing.SCALAR, exec_mask)
-        return ((lanes >= size) | is_inactive).mask(size) & readers, lanes
-
     @apart
     def _follow(self) -> None:
         wave, facts = self.wave, self.wave.facts
@@ -132,6 +115,8 @@ class Tracker(Observer):
             with case(facts.use != 0):
                 self._report(U32(facts.use), undefined, origins)
                 self._define_results(Bool(True))
+                with when(facts.merges != 0):
+                    self.registers.define_half(U32(facts.writes[0]), wave.exec, U32(facts.shift))
             with case(undefined == 0):
                 self._define_results(Bool(True))
             self._rehearse(origins)
@@ -159,48 +144,14 @@ class Tracker(Observer):
             sight(self.wave, use, lanes & self.wave.exec, blamed, other=origin_site(blamed))
 
     def _rehearse(self, origins: U64) -> None:
-        wave, facts, row = self.wave, self.wave.facts, 4 * self.wave.size
-        inputs, before = reserved(MOST_READS * row), reserved(MOST_WRITES * row)
-        results, changes = reserved(MOST_WRITES * row), reserved(MOST_WRITES * row)
-        undefined = reserved(MOST_READS * row)
-        reads, writes = reserved(MOST_READS * 4), reserved(MOST_WRITES * 4)
-
-        def each(listed: U64, count: U32) -> Iterator[tuple[U32, U64]]:
-            for index in times(count):
-                yield load(U32, listed + U64(index) * 4), U64(index) * row
-
-        # M0 may itself be disturbed, so the registers are settled first.
-        for listed, entries, count in (
-            (reads, facts.reads, facts.read_count),
-            (writes, facts.writes, facts.write_count),
-        ):
-            for index in times(count):
-                store(listed + U64(index) * 4, self._register(entries[index]))
-        other = Variable(U32(facts.constant).spread(wave.size))
-        for register, at in each(reads, facts.read_count):
-            store(inputs + at, value := self._get(register))
-            store(undefined + at, bits := self.registers.bits(register))
-            other.value |= value & ~bits
-        for register, at in each(writes, facts.write_count):
-            store(before + at, self._get(register))
-            store(changes + at, U32(0).spread(wave.size))
-
-        with counting(_SCRAMBLED + 2) as trial:  # the first is of the true values
-            for register, at in each(reads, facts.read_count):
-                value, bits = (load(U32, rows + at, wave.size) for rows in (inputs, undefined))
-                disturbed = value & ~bits | _pattern(trial - 1, register, other.value) & bits
-                self._set(register, disturbed.where(trial != 0, value))
-            wave.rehearse()
-            for register, at in each(writes, facts.write_count):
-                with when(trial == 0):
-                    store(results + at, self._get(register))
-                change = self._get(register) ^ load(U32, results + at, wave.size)
-                store(changes + at, load(U32, changes + at, wave.size) | change)
-                self._set(register, load(U32, before + at, wave.size))
-        for register, at in each(reads, facts.read_count):
-            self._set(register, load(U32, inputs + at, wave.size))
-        for register, at in each(writes, facts.write_count):
-            self._settle(register, load(U32, changes + at, wave.size), origins)
+        wave, facts = self.wave, self.wave.facts
+        rehearsal = Rehearsal(wave, self._register)
+        rehearsal.run()
+        blamed = Variable(origins)
+        with when(facts.read_count <= _FEW_READS):
+            blamed.value = rehearsal.blame(origins)
+        for register, bits in rehearsal.changes():
+            self._settle(register, bits, blamed.value)
 
     def _settle(self, register: U32, bits: U32, origins: U64) -> None:
         wave = self.wave
@@ -217,8 +168,8 @@ class Tracker(Observer):
 
     def _spoil_misreads(self) -> None:
         wave, facts = self.wave, self.wave.facts
-        lanes, asked = self._misreads()
-        source = U32(Source.MISSING_LANE).where(asked >= wave.size, Source.INACTIVE_LANE)
+        lanes, asked, is_missing = misreads(wave)
+        source = U32(Source.MISSING_LANE).where(is_missing, Source.INACTIVE_LANE)
         origins = origin(wave, source, U64(asked) << 8 | U64(U32.each(range(wave.size))))
         with when(lanes != 0):
             for index in times(facts.write_count):
@@ -226,25 +177,3 @@ class Tracker(Observer):
                 with when((register >= FIRST_VGPR) | (facts.crossing == Crossing.SCALAR)):
                     undefined = U32(U32.highest()).spread(wave.size)
                     self.registers.describe(register, lanes, undefined, origins)
-
-    def _get(self, register: U32) -> U32:
-        address, value = self.wave.address_of(register), Variable(U32(0).spread(self.wave.size))
-        with first_of() as case:
-            with case(register < FIRST_VGPR):
-                value.value = load(U32, address)
-            value.value = load(U32, address, self.wave.size)
-        return value.value
-
-    def _set(self, register: U32, value: U32) -> None:
-        address = self.wave.address_of(register)
-        with first_of() as case:
-            with case(register < FIRST_VGPR):
-                store(address, value.lane(0) & U32(1).where(register == SCC, U32.highest()))
-            store(address, value)
-
-
-def _pattern(trial: U32, register: U32, other_operand: U32) -> U32:
-    """Undefined registers differ in one trial, lest they cancel in a difference."""
-    fixed = U32.each([*_TRIALS, 0, 0, 0]).lane(trial)
-    scrambled = (register + 1) * 0x9E37_79B9
-    return other_operand.where(trial == _OTHER_OPERAND, scrambled.where(trial == _SCRAMBLED, fixed))

@@ -96,13 +96,14 @@ def path_to(kind: DataType, offset: int, size: int) -> str:
         index, rest = divmod(offset, kind.step)
         return f"[{index}]{path_to(kind.element, rest, size)}"
     for member in kind.members if isinstance(kind, Struct) else ():
-        if member.offset <= offset and offset + size <= member.offset + member.type.size:
+        bits = member.bits or range(8 * member.type.size)
+        if bits.start // 8 <= offset - member.offset <= -(-bits.stop // 8) - size:
             return f".{member.name}{path_to(member.type, offset - member.offset, size)}"
     return ""
 
 
 def is_padding(image: Image, address: int) -> bool:
-    """Whether a byte of global memory lies between the members of what is there."""
+    """Whether a byte of global memory is in no member of what is there, other than a bit-field."""
     holder = _holder(image, Space.GLOBAL, address, None)
     return holder is not None and not _holds(holder.type, address - holder.address)
 
@@ -112,7 +113,8 @@ def _holds(kind: DataType, offset: int) -> bool:
         index, rest = divmod(offset, kind.step)
         return index < kind.count and _holds(kind.element, rest)
     if isinstance(kind, Struct):
-        return any(_holds(member.type, offset - member.offset) for member in kind.members)
+        whole = (member for member in kind.members if member.bits is None)
+        return any(_holds(member.type, offset - member.offset) for member in whole)
     return 0 <= offset < kind.size
 
 

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from wavedbg.debugger.origin.flow import Datum, EndKind, Operation
 from wavedbg.debugger.origin.loops import Sightings
@@ -78,6 +78,8 @@ class Walker:
             tainted = list(_tainted(term, test))
             if carriers := [node for node in tainted if isinstance(node, Trail)]:
                 return min(carriers, key=_by_recency)
+            if wider := self._narrowed(link, test):
+                return wider
             term = next(
                 (n for n in reversed(tainted) if isinstance(n, Term) and n.number.is_float), term
             )
@@ -94,6 +96,17 @@ class Walker:
         everything = (node for node in term.walk() if isinstance(node, Trail))
         candidates = [leaf for leaf in _candidates(term) if not _is_constant(leaf) or term.chosen]
         return next(alarming, None) or max(candidates or everything, key=key, default=None)
+
+    def _narrowed(self, link: Link, test: _Test) -> Trail | None:
+        """An f32 that integer code rounds to 16 bits, where no instruction gave it that type."""
+        if link.trail.number.type not in ("f16", "bf16"):
+            return None
+        for node in link.term.walk():
+            if isinstance(node, Trail) and not _is_constant(node) and node.number.width == 32:
+                real = Number("f32", node.number.bits)
+                if not node.number.is_float and test(real):
+                    return self.tracer.follow(replace(node.path[0], number=real))
+        return None
 
     def _by_size(self, trail: Trail) -> tuple[float, ...]:
         """A sound pointer is not to blame, whatever its size; a null one is."""
