@@ -11,7 +11,7 @@ from wavedbg.text import format_dimensions
 class WorkItems:
     def __init__(self, launch: PreparedLaunch) -> None:
         self._dispatch = dispatch = launch.dispatch
-        self._offset = (*launch.grid.offsets, 0, 0)[:3]
+        self._offset = (*launch.grid.offsets, 0, 0, 0)[:3]
         self.wave_count = dispatch.group_count * dispatch.waves_per_group
         self._extent = launch.grid.work_items
 

@@ -58,7 +58,8 @@ class _Execution(Attachment):
             lease = guest.lease
             undo.enter_context(guest.scope())
             undo.enter_context(guest.program.space.uncached(place.extents))
-            undo.callback(lease.put_back)
+            undo.callback(lease.put_back)  # what runs next has no handler
+            undo.callback(lease.set_watches, ())
             memory = _Memory(guest, dispatch, mappings)
             super().__init__(
                 lease, memory, dispatch, mappings, debugged=debugged, seed=seed, vigilance=vigilance

@@ -15,7 +15,7 @@ Read = Callable[[int, int], Sequence[int]]  # so many dwords at a GPU address
 
 _CHAIN = 1 << 20
 _UNEVEN = 1 << 1 | 1 << 5  # of an initiator: PARTIAL_TG_EN, USE_THREAD_DIMENSIONS
-_SAMPLE_STATISTICS = 0x1E  # an event
+_START_STATISTICS, _STOP_STATISTICS, _SAMPLE_STATISTICS = 0x19, 0x1A, 0x1E  # events
 
 
 class Opcode(IntEnum):
@@ -188,6 +188,8 @@ def _subject(packet: Packet) -> Hashable:
     if opcode == Opcode.SET_CONTEXT_REG_PAIRS_PACKED:
         return opcode, *body[1::3]
     if opcode in (Opcode.CLEAR_STATE, Opcode.CONTEXT_CONTROL, Opcode.SET_PREDICATION):
+        return opcode
+    if opcode == Opcode.EVENT_WRITE and body[0] & 0x3F in (_START_STATISTICS, _STOP_STATISTICS):
         return opcode
     return None
 

@@ -330,6 +330,14 @@ static void stray(void) {
     CHECK(vkQueueWaitIdle(first.handle));
 }
 
+// Until somebody else zeroes the buffer's second word.
+static void endless(void) {
+    struct buffer data = make_buffer("data", 64);
+    VkBufferDeviceAddressInfo info = INFO(BUFFER_DEVICE_ADDRESS_INFO, NULL, data.handle);
+    await(finish(first, dispatching("spin", vkGetBufferDeviceAddress(device, &info))));
+    print("data", data);
+}
+
 int main(int count, char **arguments) {
     shader_folder = arguments[1];
     start(VK_API_VERSION_1_2, 1, (const char *[]){"VK_KHR_push_descriptor"}, NULL);
@@ -340,6 +348,7 @@ int main(int count, char **arguments) {
         SCENARIO(chain) SCENARIO(transfers) SCENARIO(descriptors) SCENARIO(timeline)
         SCENARIO(queries) SCENARIO(threads) SCENARIO(many) SCENARIO(overrun)
         SCENARIO(draw) SCENARIO(image) SCENARIO(invalid) SCENARIO(stray) SCENARIO(sparse)
+        SCENARIO(endless)
     }
     CHECK(vkDeviceWaitIdle(device));
     vkDestroyDevice(device, NULL);

@@ -93,7 +93,9 @@ class Tap:
         except InputError as error:
             if not self._look_for_failure(call.process):
                 self._supervisor.refuse(str(error))
-        raise self._loss(call.process)
+        loss = self._loss(call.process)
+        self._leave()  # which ends whatever is left of our jobs
+        raise loss
 
     def _loss(self, process: int) -> Refusal:
         self._layers.of(process).lose_devices()
