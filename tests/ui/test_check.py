@@ -5,7 +5,7 @@ import shlex
 import signal
 import threading
 
-import jsonschema
+import fastjsonschema
 import numpy as np
 import pytest
 
@@ -120,7 +120,7 @@ def test_sarif_follows_its_schema(source, tmp_path, monkeypatch):
     assert wavedbg("check", source, *ONE_GROUP, "--sarif", "out.sarif").status == 1
     document = json.loads((tmp_path / "out.sarif").read_text())
     schema = file_from_npm("@microsoft/jest-sarif", "lib/schemas/sarif-2.1.0-rtm.5.json")
-    jsonschema.validate(document, json.loads(schema.read_text()))
+    fastjsonschema.validate(json.loads(schema.read_text()), document, use_default=False)
     (race,) = (each for each in document["runs"][0]["results"] if each["ruleId"] == "race")
     place = race["locations"][0]["physicalLocation"]
     assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("two%20bugs.cl", 5)
