@@ -32,6 +32,12 @@ def format_table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
+def unquoted(text: str) -> str:
+    """Without the one pair of quotes that may be round it. Nothing within them is special."""
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    return text[1:-1] if is_quoted else text
+
+
 def printable(text: str) -> str:
     """Text that cannot drive a terminal: control codes but for newline and tab are escaped."""
     if text.replace("\n", "").isprintable():

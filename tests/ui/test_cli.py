@@ -109,7 +109,7 @@ def test_debug_as_json():
 
 
 def test_commands_from_a_pipe():
-    commands = "# a comment\r\nbreak 7\r\nc\r\n\r\np $_wave"
+    commands = "# a comment\r\nbreak 7\r\nc\r\n\r\nc\r\np $_wave"
     done = subprocess.run([*COMMAND, "debug", SAXPY], input=commands.encode(), capture_output=True)
     assert (done.returncode, done.stderr, done.stdout.splitlines()[-1]) == (0, b"", b"$1 = 1")
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg.errors import InputError
-from wavedbg.program import limits, npy
+from wavedbg.program import files, limits, npy
 
 BF16 = npy.BF16
 
@@ -79,7 +79,7 @@ def load_npy(path: Path) -> NDArray[Any]:
         # Mapping checks the header against the file's length before anything is allocated.
         mapped = np.lib.format.open_memmap(path, mode="r")
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise files.unreadable(path, error) from None
     except InputError:
         raise
     except Exception:  # NumPy's header parser has many ways to fail

@@ -1,6 +1,9 @@
 """The TOML file that holds FILE and LAUNCH."""
 
 import difflib
+import json
+import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -45,22 +48,32 @@ def expand(request: Request) -> Request:
     """If the request's file is a launch file, what that says, overridden by the request."""
     if request.file.suffix.lower() != ".toml":
         return request
-    data = files.read(request.file, _MAX_SIZE)
-    try:
-        return _request(_checked(_parse(data)), request.file.parent).overridden_by(request)
-    except InputError as error:
-        raise InputError(f"{request.file}: {error}") from None
+    text = files.read_text(request.file, _MAX_SIZE)
+    with files.blaming(request.file):
+        return _request(_checked(_parse(text)), request.file.parent).overridden_by(request)
 
 
-def _parse(data: bytes) -> dict[str, Any]:
+def _parse(text: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError("not UTF-8 text") from None
+        table = tomllib.loads(text)
+        json.dumps(table, ensure_ascii=False, default=str).encode()  # comments may hold any bytes
+    except UnicodeEncodeError as error:
+        entry = error.object[: error.start].rpartition('"')[2]
+        raise InputError(f"what follows '{entry}' is not UTF-8; save the file as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}") from None
+        raise InputError(f"not valid TOML: {error}{_culprit(text, str(error))}") from None
+    return table
+
+
+def _culprit(text: str, complaint: str) -> str:
+    """Text from a web page has no-break spaces and curly quotes, which look right."""
+    if not (place := re.search(r"\(at line (\d+), column (\d+)\)$", complaint)):
+        return ""
+    char = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    name = "" if char.isascii() else unicodedata.name(char, "byte that is not UTF-8")
+    return name and f", where there is a {name.lower()}"
 
 
 def _checked(table: dict[str, Any]) -> dict[str, Any]:

@@ -44,8 +44,8 @@ def array_meant(image: Image, instruction: Instruction, address: int) -> Meant |
         own[0] != frames[0].location and not is_update(instruction)
     ):
         return None
-    line = (source_text(image.code, own[0].file, own[0].line) or "").encode(errors="replace")
-    name = _name_at(line.decode("latin-1"), own[0].column - 1, instruction)
+    line = source_text(image.code, own[0].file, own[0].line) or ""
+    name = _name_at(line, image.code.debug.column(own[0]) - 1, instruction)
     try:
         term = SourceNames(image, address).variable(name) if name else None
     except InputError:

@@ -11,6 +11,7 @@ from wavedbg.debugger.locations import Located
 from wavedbg.debugger.standing import StandingBreakpoint
 from wavedbg.debugger.watchpoints import Watchpoint, watch
 from wavedbg.errors import InputError
+from wavedbg.text import unquoted
 
 _LINE = re.compile(r"(?:(.+):)?([0-9]{1,9})")
 _OFFSET = re.compile(r"[+-][0-9]{1,9}")
@@ -84,7 +85,7 @@ class Breaking(Control, Inspection):
         """A bare line is in the file of the selected frame, or else in the kernel's."""
         if location.startswith("*"):
             return locations.at_address(self.image, self.address_of(location[1:])[1])
-        if line := _LINE.fullmatch(location):
+        if line := _LINE.fullmatch(unquoted(location)):
             file = line[1] or (None if self.wave is None else self.frame.site.file)
             return locations.at_line(self.image, self._lines, file, int(line[2]))
         if _OFFSET.fullmatch(location):

@@ -1,8 +1,10 @@
 """What every command is given."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.dispatches import Program
@@ -10,6 +12,7 @@ from wavedbg.debugger.scope import Scope
 from wavedbg.errors import InputError
 from wavedbg.program.datatypes import Number
 from wavedbg.target import Space
+from wavedbg.text import unquoted
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,10 @@ def number(text: str, what: str) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", text):
         raise InputError(f"'{text}' is not {what}")
     return int(text)
+
+
+def path_in(word: str) -> Path:
+    return Path(os.path.expanduser(unquoted(word)))  # noqa: PTH111 - never raises
 
 
 def split_modifiers(text: str) -> tuple[str, str]:

@@ -1,18 +1,17 @@
 """Commands that show and change values."""
 
-import os
 import re
 from dataclasses import replace
 
 from wavedbg.debugger import registers
 from wavedbg.debugger.commands import memory, settings
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
-from wavedbg.debugger.commands.context import Context, number, split_modifiers
+from wavedbg.debugger.commands.context import Context, number, path_in, split_modifiers
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.inspection import Display, Reading
 from wavedbg.debugger.matrices import ROLES, Matrix
 from wavedbg.errors import InputError
-from wavedbg.text import format_ranges, format_table
+from wavedbg.text import format_ranges, format_table, unquoted
 
 _REGISTERS_PER_ROW = 4
 _MATRIX_DIGITS = 5
@@ -135,11 +134,12 @@ def info_display(context: Context, _: str) -> str:
 
 
 def dump(context: Context, text: str) -> str:
-    words = re.fullmatch(r"""(?:(?:binary\s+)?value\s+)?("[^"]*"|'[^']*'|[^\s"']+)\s+(.+)""", text)
-    if words is None or not words[1].strip("'\"").endswith(".npy"):
+    file = r"""("[^"]*"|'[^']*'|[^\s"']\S*)"""
+    words = re.fullmatch(rf"(?:(?:binary\s+)?value\s+)?{file}\s+(.+)", text)
+    if words is None or not unquoted(words[1]).endswith(".npy"):
         raise InputError("give a .npy file and an expression, as in: dump out.npy y")
-    path = words[1].strip("'\"")
-    array = context.debugger.dump(os.path.expanduser(path), words[2])  # noqa: PTH111 - never raises
+    path = unquoted(words[1])
+    array = context.debugger.dump(path_in(words[1]), words[2])
     kind = "records" if array.dtype.names else array.dtype
     return f"Wrote {path}: {kind}[{'x'.join(map(str, array.shape))}]"
 

@@ -1,19 +1,16 @@
 """Commands for whole dispatches, and for going from one to the next under `wavedbg exec`."""
 
-import os
-import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from wavedbg.debugger.commands.command import Command, Repeat
-from wavedbg.debugger.commands.context import Context, number
+from wavedbg.debugger.commands.context import Context, number, path_in
 from wavedbg.debugger.commands.running import report
 from wavedbg.debugger.dispatches import Program, Record
 from wavedbg.debugger.names.arguments import element_of_buffer
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
 from wavedbg.program import Extent, PreparedLaunch
-from wavedbg.text import format_count, format_dimensions, format_table
+from wavedbg.text import format_count, format_dimensions, format_table, unquoted
 
 _LATEST = 20
 
@@ -73,9 +70,9 @@ def info_buffers(context: Context, _: str) -> str:
 def capture(context: Context, text: str) -> str:
     from wavedbg.program.captures.saving import save
 
-    if not (name := re.sub(r"""^(["'])(.*)\1$""", r"\2", text)):
+    if not unquoted(text):
         raise InputError("capture needs a file")
-    debugger, path = context.debugger, Path(os.path.expanduser(name))  # noqa: PTH111 - never raises
+    debugger, path = context.debugger, path_in(text)
     if history := debugger._execution.history:
         with history.excursion():
             history.seek(0)

@@ -15,6 +15,11 @@ from wavedbg.text import printable
 _DEEPEST = 16  # of commands that run commands
 
 
+def _trimmed(line: str) -> str:
+    """Scripts that have been joined have byte order marks within them."""
+    return line.removeprefix("\ufeff").strip()
+
+
 class Interpreter:
     def __init__(self, debugger: Debugger) -> None:
         self.context = Context(debugger, self._nested)
@@ -23,9 +28,9 @@ class Interpreter:
 
     def execute(self, text: str) -> Iterator[str]:
         """Run lines, and the commands of the breakpoints that they stop at, as output is taken."""
-        for line in text.strip().split("\n"):
-            if line.strip() or not text.strip():
-                yield from self._typed(line.strip())
+        lines = [line for line in map(_trimmed, re.split(r"[\r\n]", text)) if line]
+        for line in lines or [""]:
+            yield from self._typed(line)
 
     def _typed(self, line: str) -> Iterator[str]:
         line, self._on_empty_line = line or self._on_empty_line, ""
@@ -41,7 +46,7 @@ class Interpreter:
             raise InputError(f"commands are nested more than {_DEEPEST} deep")
         self._depth += 1
         try:
-            yield from self._line(line.strip())
+            yield from self._line(_trimmed(line))
         finally:
             self._depth -= 1
 

@@ -1,15 +1,14 @@
 """The `plot` command."""
 
-import os
 import re
 
 from wavedbg.debugger.commands.command import Command, Takes
-from wavedbg.debugger.commands.context import Context
+from wavedbg.debugger.commands.context import Context, path_in
 from wavedbg.debugger.commands.data import operands
 from wavedbg.debugger.matrices import Matrix
 from wavedbg.debugger.plots.plot import Plot
 from wavedbg.errors import InputError
-from wavedbg.text import format_count
+from wavedbg.text import format_count, unquoted
 
 _OPTION = re.compile(r"""-(o|shape|scale|limits)(?:\s+("[^"]*"|'[^']*'|\S+)\s*|\Z)""")
 _MISSPELT = re.compile(r"(--?[a-z]+)\s+[\w\"'~]")
@@ -19,14 +18,14 @@ _MATRIX = re.compile(r"matrix(?:/(\w+))?\s+([a-dA-D])(?:\s+(.+))?")
 def plot(context: Context, text: str) -> str:
     options = {}
     while option := _OPTION.match(text):
-        options[option[1]], text = (option[2] or "").strip("'\""), text[option.end() :]
+        options[option[1]], text = unquoted(option[2] or ""), text[option.end() :]
     if unknown := _MISSPELT.match(text):
         raise InputError(f"plot takes -o, -shape, -scale and -limits, not {unknown[1]}")
     if not text:
         raise InputError("plot needs an expression after its options, as in: plot -o y.png y")
     written = context.debugger.plot(
         _matrix(context, text) or text,
-        os.path.expanduser(options.get("o", "plot.png")),  # noqa: PTH111 - never raises
+        path_in(options.get("o", "plot.png")),
         shape=_shape(options["shape"]) if "shape" in options else None,
         scale=options.get("scale", "linear"),
         limits=_limits(options["limits"]) if "limits" in options else None,

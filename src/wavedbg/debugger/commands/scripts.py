@@ -1,24 +1,22 @@
 """Commands that scripts are made of."""
 
-import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from wavedbg.debugger.commands.command import Command
-from wavedbg.debugger.commands.context import Context
+from wavedbg.debugger.commands.context import Context, path_in
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
+from wavedbg.text import unquoted
 
 _ESCAPES = {"n": "\n", "t": "\t"}
 
 
 def source(context: Context, text: str) -> Iterator[str]:
-    if not (name := re.sub(r"""^(["'])(.*)\1$""", r"\2", text)):
+    if not (name := unquoted(text)):
         raise InputError("source needs a file")
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - never raises
-    script = files.read(path, limits.SOURCE_FILE).decode("utf-8-sig", errors="replace")
+    script = files.read_text(path_in(text), limits.SOURCE_FILE)
     try:
         for number, line in enumerate(script.split("\n"), 1):
             yield from _run_line(context, line, f"{name}:{number}: ")

@@ -71,7 +71,7 @@ class Code:
         frames = debug.frames(offset)
         for depth, (function, location, _) in enumerate(frames):
             if location and not is_shipped_header(location.file):
-                file, line, column = location
+                file, line, column = location.file, location.line, debug.column(location)
                 site = Site(address, function, file, line, source_text(self.image.code, file, line))
                 row = debug.row(offset)
                 borrowed = not depth and (row is None or row.location is None)

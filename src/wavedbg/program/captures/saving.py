@@ -38,9 +38,9 @@ def _manifest(launch: PreparedLaunch, writer: Writer) -> dict[str, Any]:
         "lds_ir": writer.blob(code.lds_ir),
         "triton_ir": writer.blob(code.triton_ir.encode()),
         "sources": {
-            file: writer.blob("".join(f"{line}\n" for line in lines).encode(errors="replace"))
+            file: writer.blob(source.data)
             for file in code.debug.files
-            if (lines := code.debug.source_lines(file)) is not None
+            if (source := code.debug.source(file)) is not None
         },
         "dispatch": asdict(launch.dispatch),
         "dimensions": launch.grid.dimensions,

@@ -1,6 +1,5 @@
 """The questions that a debugger asks of a code object. Addresses are the ELF file's."""
 
-import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -13,10 +12,12 @@ from wavedbg.program.datatypes import DataType
 from wavedbg.program.debuginfo.breakpoints import Resolver
 from wavedbg.program.debuginfo.memo import remembered
 from wavedbg.program.debuginfo.records import Frame, Index, LineAddresses, Location, Row, Scope
+from wavedbg.program.debuginfo.sources import Source
 from wavedbg.program.debuginfo.variables import Declarations
 from wavedbg.program.flow import Flow
 from wavedbg.program.symbols import Symbol, SymbolTable
 from wavedbg.program.toolchain import is_shipped_header
+from wavedbg.text import unquoted
 
 if TYPE_CHECKING:
     from wavedbg.program.triton.dataflow import Dataflow
@@ -32,7 +33,7 @@ class DebugInfo:
         self._file = file
         self._symbols = symbols
         self._flow = flow
-        self._sources: dict[str, list[str] | None] = {}
+        self._sources: dict[str, Source | None] = {}
         self._reads_files = True
         self.remedy = "compile it with -g"  # for having no lines
 
@@ -90,10 +91,9 @@ class DebugInfo:
         """The one source file whose path is or ends with `name`."""
         if not self.has_lines:
             raise InputError(f"the code has no line information; {self.remedy}")
-        wanted = PurePosixPath(name).parts
-        fitting = [
-            file for file in self.files if PurePosixPath(file).parts[-len(wanted) :] == wanted
-        ]
+        name = unquoted(name)
+        wanted = _parts(name)
+        fitting = [file for file in self.files if _parts(file)[-len(wanted) :] == wanted]
         fitting = fitting or [file for file in self.files if _same_file(file, name)]
         fitting = [file for file in fitting if not is_shipped_header(file)] or fitting
         if len(fitting) == 1:
@@ -127,15 +127,24 @@ class DebugInfo:
         """
         return self._resolver(entry).function(name)
 
-    def source_lines(self, file: str) -> list[str] | None:
-        """Line n is at index n - 1. None if the file cannot be read."""
+    def source(self, file: str) -> Source | None:
+        """None if the file cannot be read."""
         if file not in self._sources:
-            self._sources[file] = _read_lines(Path(file)) if self._reads_files else None
+            self._sources[file] = _read(Path(file)) if self._reads_files else None
         return self._sources[file]
+
+    def source_lines(self, file: str) -> list[str] | None:
+        """Line n is at index n - 1."""
+        return source.lines if (source := self.source(file)) else None
+
+    def column(self, location: Location) -> int:
+        """In characters of `source_lines`, where DWARF counts bytes."""
+        source = self.source(location.file)
+        return source.column(location.line, location.column) if source else location.column
 
     def supply_sources(self, texts: Mapping[str, bytes], *, only: bool = False) -> None:
         """Use these in place of the files. With `only`, no file is ever read."""
-        self._sources.update({file: split_lines(text) for file, text in texts.items()})
+        self._sources.update({file: Source(text) for file, text in texts.items()})
         self._reads_files = not only
 
     def parameters(self, kernel: str) -> list[tuple[str, DataType]]:
@@ -218,6 +227,10 @@ class DebugInfo:
         return scopes[0].declaration
 
 
+def _parts(file: str) -> tuple[str, ...]:
+    return PurePosixPath(files.composed(file)).parts
+
+
 def _same_file(first: str, second: str) -> bool:
     try:
         return Path(first).samefile(second)
@@ -225,15 +238,8 @@ def _same_file(first: str, second: str) -> bool:
         return False
 
 
-def _read_lines(path: Path) -> list[str] | None:
+def _read(path: Path) -> Source | None:
     try:
-        return split_lines(files.read(path, limits.SOURCE_FILE))
+        return Source(files.read(path, limits.SOURCE_FILE))
     except InputError:
         return None
-
-
-def split_lines(data: bytes) -> list[str]:
-    text = data.decode("utf-8-sig", errors="replace")
-    # Not `splitlines`, which also breaks at form feeds and other marks that compilers pass over.
-    lines = re.split(r"\r\n|\n|\r", text)
-    return lines if lines[-1] else lines[:-1]

@@ -7,21 +7,24 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from wavedbg import cache
+from wavedbg import cache, decoding
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
 from wavedbg.program.shaders.spirv.module import Instruction, Module, assemble, string_words
 from wavedbg.program.shaders.spirv.numbers import Op
 from wavedbg.program.shaders.spirv.sources import ALLOW_INCLUDES
 from wavedbg.program.toolchain import Build, Options, building, store
+from wavedbg.program.toolchain.copies import Copies
 
 _PROGRAMS = ("glslang", "glslangValidator")  # its new name and its old
 _MOST_MESSAGES = 4
+_TEXT_STARTS: dict[int, int] = {Op.STRING: 1, Op.SOURCE: 3, Op.SOURCE_CONTINUED: 0}
 
 
 def compile_source(path: Path, options: Options) -> Build:
     """The image is SPIR-V, with lines, names and the text of each file."""
-    source, main = files.read(path, limits.SOURCE_FILE), path.absolute()
+    text, main = files.read_text(path, limits.SOURCE_FILE), path.absolute()
+    source = text.encode(errors="replace")
     if (program := next(filter(None, map(shutil.which, _PROGRAMS)), None)) is None:
         raise InputError(f"{path} needs glslang, which is in Debian's package glslang-tools")
     flags = [*_language_flags(path, source, options), *building.user_flags(options)]
@@ -31,19 +34,14 @@ def compile_source(path: Path, options: Options) -> Build:
     if cached := store.fetch(key):
         return cached
     with tempfile.TemporaryDirectory(prefix="wavedbg-") as name:
-        output, rule = Path(name, "shader.spv"), Path(name, "shader.d")
-        rule.touch()
-        began = rule.stat().st_ctime_ns
-        given = _with_includes_allowed(main, source, Path(name))
-        command = [program, *flags, "--depfile", str(rule), "-o", str(output), str(given)]
+        output, began = Path(name, "shader.spv"), Path(name).stat().st_ctime_ns
+        copies = Copies(main, flags, Path(name, "copies"), _acceptable)
+        command = [program, "-o", str(output), *map(copies.redirected, (*flags, str(main)))]
         done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
         if done.returncode or not output.exists():
-            raise InputError(f"cannot compile {path}:\n{_complaints(done, given, path)}")
-        built = Build(_renamed(output.read_bytes(), given, main), _version(program), b"")
-        inputs = {main, *building.prerequisites(os.fsdecode(rule.read_bytes()))} - (
-            {given} - {main}
-        )
-    building.keep_build(key, built, main, inputs, flags, began)
+            raise InputError(f"cannot compile {path}:\n{_complaints(done, copies, path)}")
+        built = Build(_restored(output.read_bytes(), copies), _version(program), b"")
+    building.keep_build(key, built, main, copies.sources, flags, began)
     return built
 
 
@@ -61,30 +59,42 @@ def _language_flags(path: Path, source: bytes, options: Options) -> list[str]:
     return [*flags, "-e", entry[1].decode() if entry else "main"]
 
 
-def _with_includes_allowed(main: Path, source: bytes, folder: Path) -> Path:
-    """glslc takes `#include` as it is, but glslang wants a directive, so it is given a copy."""
+def _acceptable(data: bytes) -> bytes:
+    """In ASCII, since glslang 12 garbles any other byte and its neighbours, even line ends."""
+    source = _with_includes_allowed(decoding.plain(data))
+    return re.sub(rb"[\x7f-\xff]", lambda byte: b"\x7f%02x" % byte[0][0], source)
+
+
+def _unescaped(text: bytes, copies: Copies) -> bytes:
+    named = os.fsencode(copies.restored(os.fsdecode(text)))
+    return re.sub(rb"\x7f([0-9a-f]{2})", lambda escape: bytes([int(escape[1], 16)]), named)
+
+
+def _with_includes_allowed(source: bytes) -> bytes:
+    """glslc takes `#include` as it is, but glslang wants a directive."""
     version = re.search(rb"^[ \t]*#[ \t]*version\b.*\n", source, re.MULTILINE)
     if not version or b"include" not in source or b"GL_GOOGLE_include_directive" in source:
-        return main
-    head, copy = source[: version.end()], folder / "copy.comp"
+        return source
+    head = source[: version.end()]
     next_line = head.count(b"\n") + 1
-    copy.write_bytes(head + f"{ALLOW_INCLUDES}\n#line {next_line}\n".encode() + source[len(head) :])
-    return copy
+    return head + f"{ALLOW_INCLUDES}\n#line {next_line}\n".encode() + source[len(head) :]
 
 
-def _renamed(spirv: bytes, old: Path, new: Path) -> bytes:
+def _restored(spirv: bytes, copies: Copies) -> bytes:
+    def restore(instruction: Instruction) -> Instruction:
+        start = _TEXT_STARTS.get(instruction.op, len(instruction.words))
+        if start >= len(instruction.words):
+            return instruction
+        text = string_words(_unescaped(instruction.data(start), copies))
+        return Instruction(instruction.op, (*instruction.words[:start], *text))
+
     module = Module(spirv)
-    instructions = (
-        Instruction(Op.STRING, (each.words[0], *string_words(os.fsencode(new))))
-        if each.op == Op.STRING and each.text(1) == str(old)
-        else each
-        for each in module.instructions
-    )
-    return assemble(module.header, instructions)
+    return assemble(module.header, map(restore, module.instructions))
 
 
-def _complaints(done: subprocess.CompletedProcess[bytes], given: Path, path: Path) -> str:
-    text = (done.stdout + done.stderr).decode(errors="replace").replace(str(given), str(path))
+def _complaints(done: subprocess.CompletedProcess[bytes], copies: Copies, path: Path) -> str:
+    text = os.fsdecode(_unescaped(done.stdout + done.stderr, copies))
+    text = text.replace(str(path.absolute()), str(path))
     lines = [line.strip() for line in text.splitlines() if line.strip() not in ("", str(path))]
     summary = re.compile(
         r"compilation terminated|compilation errors|is not generated|Missing entry"

@@ -8,11 +8,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from wavedbg import cache
+from wavedbg import cache, decoding
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
 from wavedbg.program.containers import elf
 from wavedbg.program.toolchain import lds, macros, store, zig
+from wavedbg.program.toolchain.copies import Copies
 from wavedbg.program.toolchain.languages import (
     Language,
     assembly_flags,
@@ -70,7 +71,9 @@ def _recipes(path: Path, source: bytes, options: Options, tail: list[str]) -> li
             _Recipe([*flags, *library.flags_for(language), *tail], library)
             for library in find_libraries(language)
         ]
-    return [_Recipe([*assembly_flags(path, source, options), *tail], None)]
+    with files.blaming(path):
+        text = decoding.plain(source)
+    return [_Recipe([*assembly_flags(path, text, options), *tail], None)]
 
 
 def _build_with_fallback(key: str, recipes: list[_Recipe], main: Path, stdin: bytes) -> Build:
@@ -85,7 +88,7 @@ def _build_with_fallback(key: str, recipes: list[_Recipe], main: Path, stdin: by
 
 
 def _build(key: str, recipe: _Recipe, main: Path, stdin: bytes) -> Build:
-    relocatable, messages, read, began = _compile(recipe.flags, stdin)
+    relocatable, messages, read, began = _compile(main, recipe.flags, stdin)
     library = f" with {recipe.library.description}" if recipe.library else ""
     built = Build(zig.link(relocatable), zig.version() + library, lds.worth_keeping(messages))
     # ziglang's headers change only with its executable, which is part of the key.
@@ -115,7 +118,7 @@ def _instantiation(name: str) -> bytes:
     return f'extern "C" {{ __attribute__((device)) auto {INSTANCE_POINTER} = &{name}; }}\n'.encode()
 
 
-def _compile(flags: list[str], stdin: bytes) -> tuple[bytes, str, list[Path], int]:
+def _compile(main: Path, flags: list[str], stdin: bytes) -> tuple[bytes, str, list[Path], int]:
     """The object file, clang's messages, the files that were read, and the time of starting."""
     with tempfile.TemporaryDirectory(prefix="wavedbg-") as folder:
         output, rule = Path(folder, "kernel.o"), Path(folder, "kernel.d")
@@ -125,12 +128,31 @@ def _compile(flags: list[str], stdin: bytes) -> tuple[bytes, str, list[Path], in
         tracking = ["-dependency-file", str(rule), "-MT", "kernel", "-sys-header-deps"]
         passed = [word for flag in tracking for word in ("-Xclang", flag)]
         macros.write_shields(Path(folder), flags)
-        messages = _run_clang([*flags, *passed, f"-isystem{folder}", "-o", str(output)], stdin)
+        # The assembler counts only line feeds, and stumbles over a byte order mark.
+        convert = decoding.plain if language_of(main) is Language.ASSEMBLY else decoding.as_utf8
+        copies = Copies(main, flags, Path(folder, "copies"), convert)
+        passed += [f"-isystem{folder}", "-o", str(output)]
+        try:
+            messages = _run_clang([*_on_copies(copies, main, flags), *passed], stdin)
+        except InputError as error:
+            raise InputError(copies.restored(str(error))) from None
         relocatable = output.read_bytes() if output.exists() else b""
         if not relocatable.startswith(elf.MAGIC):
             raise InputError("with these flags the compiler writes no object file")
-        read = prerequisites(os.fsdecode(rule.read_bytes()))
-        return relocatable, messages, [path for path in read if path.parent != rule.parent], began
+        named = _prerequisites(os.fsdecode(rule.read_bytes()))
+        read = [Path(copies.restored(str(path))) for path in named if path.parent != rule.parent]
+        return relocatable, messages, read, began
+
+
+def _on_copies(copies: Copies, main: Path, flags: list[str]) -> list[str]:
+    if not copies.originals:
+        return flags
+    return [
+        *map(copies.redirected, flags),
+        # For the files that have no copy, such as those that a macro names.
+        *(f"-I{folder}" for folder in (main.parent, *copies.folders)),
+        *(f"-ffile-prefix-map={copy}={original}" for copy, original in copies.originals.items()),
+    ]
 
 
 def _run_clang(flags: list[str], stdin: bytes) -> str:
@@ -142,7 +164,7 @@ def _run_clang(flags: list[str], stdin: bytes) -> str:
         raise
 
 
-def prerequisites(rule: str) -> list[Path]:
+def _prerequisites(rule: str) -> list[Path]:
     words = re.findall(r"(?:\\ |\S)+", rule.partition(":")[2].replace("\\\n", " "), re.ASCII)
     return [Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)).absolute() for word in words]
 
@@ -151,8 +173,9 @@ def _is_cacheable(main: Path, inputs: set[Path], began: int) -> bool:
     """Not if a header changed under the compiler. The main file's first state is in the key."""
     try:
         edited = any(began <= path.stat().st_ctime_ns <= time.time_ns() for path in inputs - {main})
-        return not edited and not any(_UNTRACKED.search(path.read_bytes()) for path in inputs)
-    except OSError:
+        texts = (decoding.as_utf8(path.read_bytes()) for path in inputs)
+        return not edited and not any(map(_UNTRACKED.search, texts))
+    except (OSError, InputError):
         return False
 
 

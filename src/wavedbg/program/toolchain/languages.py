@@ -1,7 +1,6 @@
 """The source languages, and the flags that each needs."""
 
 import re
-from codecs import BOM_UTF8
 from enum import Enum
 from pathlib import Path
 
@@ -131,9 +130,7 @@ def compiled_flags(language: Language, options: Options) -> list[str]:
 
 def assembly_flags(path: Path, source: bytes, options: Options) -> list[str]:
     """What the options leave open, the file's own directives decide."""
-    # Only the preprocessor passes over a byte order mark.
-    preprocessed = path.suffix == ".S" or source.startswith(BOM_UTF8)
-    source = source.removeprefix(BOM_UTF8)
+    preprocessed = path.suffix == ".S"
     wave_size = _wave_size(options)
     if directive := _WAVE32_DIRECTIVE.search(source):
         wave_size = 32 if directive[1] == b"1" else 64

@@ -2,11 +2,13 @@
 
 import itertools
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import click
 
+from wavedbg import decoding
 from wavedbg.errors import InputError
 from wavedbg.ui import output
 from wavedbg.ui.console import Console
@@ -32,10 +34,24 @@ class Scripted(click.Command):
         rest = super().parse_args(ctx, args)
         given = {
             "commands": iter(ctx.params["commands"]),
-            "scripts": (f"source '{path}'" for path in ctx.params.pop("scripts")),
+            "scripts": map(_sourcing, ctx.params.pop("scripts")),
         }
         ctx.params["commands"] = tuple(next(given[p.name]) for p in order if p.name in given)
         return rest
+
+
+def _sourcing(path: str) -> str:
+    if "\n" in path or "\r" in path:
+        raise InputError(f"-x cannot take {path!r}, which has a line end in its name")
+    return f"source '{path}'"  # quotes within these stay as they are
+
+
+def _piped() -> Iterator[str]:
+    """An empty line repeats a command only at a terminal."""
+    try:
+        yield from filter(str.strip, decoding.piped_lines(sys.stdin))
+    except InputError as error:
+        raise InputError(f"standard input: {error}") from None
 
 
 @click.command(cls=Scripted, epilog=VALUE_FORMS)
@@ -79,7 +95,7 @@ def debug(
         console = Console(session, job.launch.progress, quiet=as_json)
         if not as_json:
             output.emit(f"{job.banner()}\n{session.stop}")
-        piped = () if batch or interactive else sys.stdin or ()
+        piped = () if batch or interactive or sys.stdin is None else _piped()
         console.run_all(itertools.chain(commands, piped))
         if interactive:
             console.interact()

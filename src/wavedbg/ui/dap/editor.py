@@ -51,8 +51,9 @@ class Editor:
         self._takes_uris = arguments.get("pathFormat", "path") == "uri"
 
     def path_in(self, path: str) -> str:
-        is_uri = path.startswith("file://")
-        return urllib.parse.unquote(urllib.parse.urlsplit(path).path) if is_uri else path
+        if not path.startswith("file://"):
+            return path
+        return os.fsdecode(urllib.parse.unquote_to_bytes(urllib.parse.urlsplit(path).path))
 
     def source_out(self, file: str) -> Json:
         path = Path(file).absolute()

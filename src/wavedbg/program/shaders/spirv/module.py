@@ -34,9 +34,12 @@ class Instruction(NamedTuple):
     op: int
     words: tuple[int, ...]  # the operands
 
+    def data(self, start: int) -> bytes:
+        """Of the string that begins at an operand."""
+        return struct.pack(f"<{len(self.words)}I", *self.words)[4 * start :].partition(b"\0")[0]
+
     def text(self, start: int) -> str:
-        data = struct.pack(f"<{len(self.words)}I", *self.words)[4 * start :]
-        return data.partition(b"\0")[0].decode(errors="replace")
+        return self.data(start).decode(errors="replace")
 
     @property
     def ids(self) -> tuple[int, ...]:

@@ -1,13 +1,14 @@
 """Where in the source each instruction is from, by `OpLine` or by non-semantic debug records."""
 
 import itertools
+import os
 import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from wavedbg.program.debuginfo import Location
-from wavedbg.program.debuginfo.info import split_lines
+from wavedbg.program.debuginfo.sources import Source
 from wavedbg.program.shaders.spirv.constants import Constants
 from wavedbg.program.shaders.spirv.module import Function, Instruction, Module
 from wavedbg.program.shaders.spirv.numbers import Op
@@ -18,7 +19,10 @@ _DEBUG_SET = "NonSemantic.Shader.DebugInfo."  # and then its version
 _DEBUG_SOURCE, _DEBUG_SOURCE_CONTINUED, _DEBUG_LINE = 35, 102, 103
 _GLSLANG = (8, 13)  # its number as a generator, alone and inside shaderc
 # For SPIR-V 1.0, glslang lists its options above the text. We may have added a directive.
-_ADDED = re.compile(rf"\A(?:// OpModuleProcessed .*\n)+#line 1\n|{ALLOW_INCLUDES}\n#line \d+\n")
+_ADDED = re.compile(
+    rf"\A(?:// OpModuleProcessed .*\n)+#line 1\n|{ALLOW_INCLUDES}\n#line \d+\n".encode()
+)
+_GARBLED = b"\xff"  # glslang 12 writes this over what follows an accent, even a line end
 _UNNAMED = "shader"
 
 
@@ -35,25 +39,26 @@ class Sources:
 
     @cached_property
     def texts(self) -> dict[str, list[str]]:
-        return {name: split_lines(text) for name, text in self.files.items()}
+        return {name: Source(text).lines for name, text in self.files.items()}
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        """Those that the module carries in it."""
-        texts: dict[str, str] = {}
+        """Those that the module carries in it, unless they are damaged."""
+        texts: dict[str, bytes] = {}
         file = _UNNAMED
         for instruction in self._module.instructions:
             op, words = instruction
             number = self._debug_number(instruction)
             if op == Op.SOURCE and len(words) > 3:
-                texts[file := self._file(words[2])] = instruction.text(3)
+                texts[file := self._file(words[2])] = instruction.data(3)
             elif number == _DEBUG_SOURCE and len(words) > 5:
                 texts[file := self._file(words[4])] = self._string(words[5])
             elif op == Op.SOURCE_CONTINUED and file in texts:
-                texts[file] += instruction.text(0)
+                texts[file] += instruction.data(0)
             elif number == _DEBUG_SOURCE_CONTINUED and file in texts:
                 texts[file] += self._string(words[4])
-        return {file: _ADDED.sub("", text).encode() for file, text in texts.items() if text}
+        sound = {file: text for file, text in texts.items() if text and _GARBLED not in text}
+        return {file: _ADDED.sub(b"", text) for file, text in sound.items()}
 
     def is_remark(self, instruction: Instruction) -> bool:
         """Whether it only speaks of the source, and does nothing."""
@@ -110,7 +115,7 @@ class Sources:
         return instruction.words[3] if is_debug else None
 
     def _file(self, string: int) -> str:
-        return posixpath.normpath(self._string(string) or _UNNAMED)
+        return posixpath.normpath(os.fsdecode(self._string(string)) or _UNNAMED)
 
-    def _string(self, string: int) -> str:
-        return self._module.definitions[string].text(1)
+    def _string(self, string: int) -> bytes:
+        return self._module.definitions[string].data(1)
