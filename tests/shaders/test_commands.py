@@ -18,6 +18,7 @@ from wavedbg.radv import trial
 RACY = [SOURCES / "racy.comp", "--groups", 1, "--arg", "arange:f32:128"]
 DRAWS = "layout(r32f, binding = 1) uniform image2D picture;\n"
 DRAWS += "void main() { imageStore(picture, ivec2(0), vec4(0)); }"
+SIZED = "layout(constant_id = 0) const int N = 1; void main() {{ int a[{}]; a[N] = 1; }}"
 SCALE = """\
 #version 450
 layout(local_size_x_id = 3) in;
@@ -177,6 +178,8 @@ def test_spirv_without_names_takes_arguments_by_place(scale, tmp_path):
         ("a.frag", "void main() {}", "is a fragment shader"),
         ("a.wgsl", "", "convert it with naga"),
         ("a.comp", "shared int s[20000]; void main() { s[0] = 1; }", "80,000 bytes"),
+        ("a.comp", SIZED.format("N - 1"), "(int[0]) has an array of length 0"),
+        ("a.comp", SIZED.format("N << 28"), "limit is 256 KiB"),
         ("a.comp", DRAWS, "uses picture: images"),
     ],
 )

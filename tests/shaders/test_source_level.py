@@ -7,6 +7,9 @@ from numpy.testing import assert_array_equal
 import wavedbg
 from tests.support import mesa
 from tests.support.shaders import SOURCES, glslang, line_of, load, with_new_tools
+from wavedbg.api.launch import launch_of
+from wavedbg.program import prepare
+from wavedbg.program.shaders import describe_launch, make_kernel
 
 LANES = 16  # of flow.comp
 START = np.arange(1, 33, dtype="i4")
@@ -247,6 +250,26 @@ def test_origin_speaks_of_the_source_and_never_of_markers():
     assert f"scale.hlsl:{at('float own', 'scale.hlsl')}" in account
     assert "gain = 3" in account
     assert "private#" not in account
+
+
+def test_origin_names_push_constants_even_in_a_pipeline_that_we_did_not_make(tmp_path):
+    (path := tmp_path / "push.comp").write_text(
+        "#version 450\nlayout(binding = 0) buffer B { uint b; };\n"
+        "layout(push_constant) uniform P { uint first; uint second; };\n"
+        "void main() { b = second * gl_NumWorkGroups.y - first; }\n"
+    )
+    kernel = load(path).compiled
+    ours = prepare(kernel, {"b": np.zeros(1, "u4"), "P": {"first": 5, "second": 7}}, (1, 3))
+    (function,) = kernel.functions()
+    code = kernel.code.read(function.address, function.size)
+    foreign = make_kernel(kernel.shader, ours.dispatch, code, instrumented=False)
+    bound = {(0, 0, 0): (ours.extents[0].address, 4)}
+    pushed = np.uint32([5, 7]).tobytes()
+    for launch in ours, describe_launch(foreign, ours.dispatch, ours.mappings, bound, pushed):
+        with launch_of(launch, "soft").debug() as session:
+            session.resume()
+            account = session.execute("origin b")
+        assert all(name in account for name in ("first = 5", "second = 7", "gl_NumWorkGroups.y"))
 
 
 def test_spirv_has_its_source_in_it(tmp_path):

@@ -1,8 +1,10 @@
 """The child process, which makes a pipeline and dispatches it once. The driver may crash it."""
 
+import ctypes
 import os
 import pickle
 import resource
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from wavedbg.radv.device import Binding, Device
 from wavedbg.radv.line_table import find_line_table
 
 _DISABLE_OPTIMIZATION, _KEEP_INTERNALS = 0x1, 0x80  # a pipeline's flags
+_PARENT_DEATH_SIGNAL = 1  # for prctl
 # SPIR-V extensions that some or all releases of RADV lack, with what Vulkan calls them.
 _OPTIONAL = {
     "SPV_KHR_cooperative_matrix": "VK_KHR_cooperative_matrix",
@@ -52,6 +55,7 @@ def build(request: dict[str, Any]) -> dict[str, Any]:
 
 def main(exchange: Path) -> None:
     """The answer replaces the request. Standard output is the driver's to chatter on."""
+    ctypes.CDLL(None).prctl(_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         answer = build(pickle.loads(exchange.read_bytes()))

@@ -101,8 +101,10 @@ class Storage:
         optimised = function is None or function.optimised
         if image.code.is_shader and optimised:
             return "the driver does not say where it is in optimised code; use -O 0"
+        if image.code.is_shader and variable.type.name.startswith("coopmat"):
+            return "it lies across the wave's registers, which `matrix` shows at a WMMA"
         if image.code.is_shader:
-            return "it is opaque, very large or aliased, so the driver keeps it where it likes"
+            return "it is very large or aliased, so the driver keeps it where it likes"
         if variable.ranges or variable.role is Role.PARAMETER:
             return locations.OPTIMISED_OUT if optimised else "the compiler lost its location here"
         may_be_shared = not optimised or variable.role is Role.STATIC

@@ -149,6 +149,7 @@ def _check_limits(shader: Shader) -> None:
         size = shader.push_constants.type.size
         raise InputError(f"the push constants are {size:,} bytes, and the limit is {_MOST_PUSHED}")
     limits.check_size("the LDS of a workgroup", shader.interface.shared_size, limits.LDS)
+    shader.check_variables()
     used = [binding for binding in shader.bindings if binding.is_used]
     for binding in used:
         if binding.set >= _MOST_SETS or binding.binding > limits.BINDING:

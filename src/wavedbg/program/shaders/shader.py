@@ -6,11 +6,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from wavedbg.errors import InputError
+from wavedbg.program import limits
+from wavedbg.program.datatypes import Array, DataType, Struct
 from wavedbg.program.shaders.interface import Interface
 from wavedbg.program.shaders.spirv.constants import Constants
 from wavedbg.program.shaders.spirv.module import COMPUTE, EntryPoint, Module
+from wavedbg.program.shaders.spirv.numbers import Op, Storage
 from wavedbg.program.shaders.spirv.sources import Sources
-from wavedbg.program.shaders.spirv.types import Types
+from wavedbg.program.shaders.spirv.types import Layout, Types
 from wavedbg.program.shaders.spirv.validation import validate
 
 if TYPE_CHECKING:
@@ -61,6 +64,24 @@ class Shader:
         is_temporary = name in _TEMPORARIES and self.sources.is_from_glslang
         return None if is_temporary else name or None
 
+    def check_variables(self) -> None:
+        """Specialising can make an array empty or huge, and the driver may then never return."""
+        module, used = self.module, self.interface.used
+        own = (
+            module.result(i)
+            for f in module.reachable(self.function)
+            for i in f.instructions
+            if i.op == Op.VARIABLE
+        )
+        lasting = module.variables_in(Storage.PRIVATE, Storage.WORKGROUP)
+        with _reading():
+            for variable in filter(used.__contains__, (*filter(None, own), *lasting)):
+                kind = self.types.describe(module.pointee(variable), Layout.NATURAL)
+                name = f"variable {module.names.get(variable) or variable} ({kind.name})"
+                if _has_empty_array(kind):
+                    raise InputError(f"invalid SPIR-V: {name} has an array of length 0")
+                limits.check_size(name, kind.size, limits.SCRATCH)
+
     def instrumented(self) -> bytes:
         """SPIR-V that marks each line and keeps its variables in scratch.
 
@@ -72,6 +93,7 @@ class Shader:
     def instrumentation(self) -> "Instrumented":
         from wavedbg.program.shaders.instrument import instrument
 
+        self.check_variables()
         with _reading():
             return instrument(self)
 
@@ -92,6 +114,12 @@ def compute_entry_points(module: Module) -> list[EntryPoint]:
         raise InputError("this SPIR-V is an OpenCL kernel, not a Vulkan shader; load its source")
     stage = _STAGES.get(entries[0].model, "mesh, task or ray tracing")
     raise InputError(f"{entries[0].name} is a {stage} shader; only compute shaders are supported")
+
+
+def _has_empty_array(kind: DataType) -> bool:
+    if isinstance(kind, Array):
+        return not kind.count or _has_empty_array(kind.element)
+    return isinstance(kind, Struct) and any(_has_empty_array(each.type) for each in kind.members)
 
 
 def _named(entries: list[EntryPoint], name: str) -> EntryPoint:
