@@ -24,6 +24,7 @@ from wavedbg.softgpu import execution
 
 KERNELS = Path(__file__).parent / "kernels"
 EVERY_BUILD = list(itertools.starmap(Configuration, itertools.product(ARCHS, (0, 2), (32, 64))))
+USUAL = [Configuration("gfx1100", 2, 32), Configuration("gfx1201", 0, 32)]
 
 _NAME = re.compile(r"^(?:(?:__global__|kernel) void |kernel )(\w+)", re.M)
 

@@ -4,10 +4,8 @@ import re
 
 import pytest
 
-from tests.checks.cases import CASES, EVERY_BUILD
-from tests.conformance.configuration import Configuration
+from tests.checks.cases import CASES, EVERY_BUILD, USUAL
 
-USUAL = [Configuration("gfx1100", 2, 32), Configuration("gfx1201", 0, 32)]
 # One of each check, and of each way in which the tiers differ for an observer.
 HOT = (
     *("refill", "locked", "times_zero", "across_rows", "uneven_loop", "counts_its_tries"),
@@ -34,6 +32,11 @@ def usual_builds(case):
     """Or, on each target, the first that will do."""
     possible = [build for build in [*USUAL, *EVERY_BUILD] if case.applies_to(build)]
     return {build.arch: build for build in reversed(possible)}.values()
+
+
+def described(finding):
+    """A hang lasts for ever, and the tiers may notice it at different moments."""
+    return finding.describe() | ({"moment": None} if finding.kind == "hang" else {})
 
 
 def assert_as_said(case, build, **options):
@@ -65,4 +68,4 @@ def test_in_other_orders(case, build):
 def test_hot_code_gives_the_same_findings(case, build):
     for fixed in {True, not case.is_faulty_in(build)}:
         cold, hot = (case.check(build, fixed=fixed, hot=hot) for hot in (False, True))
-        assert [each.describe() for each in hot] == [each.describe() for each in cold]
+        assert list(map(described, hot)) == list(map(described, cold))

@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 import numpy as np
 import pytest
 
-from tests.conformance import piglit_cases
+from tests.conformance import piglit_cases, piglit_findings
 from tests.conformance.configuration import ARCHS, Configuration
 from tests.conformance.piglit import MNEMONICS, tally
 from tests.conformance.piglit_cases import Argument
@@ -17,6 +17,7 @@ CONFIGURATIONS = [
     for opt, wave_size in ((2, 32), (0, 32), (2, 64))
     for arch in ARCHS
 ]
+CHECKED = CONFIGURATIONS[0], CONFIGURATIONS[3]  # whose observed code other tests compile too
 STRIDE = 8  # each configuration takes different files, this many times further apart
 
 
@@ -33,7 +34,7 @@ def test_every_case_is_read(suites):
 def test_sample(configuration):
     first = STRIDE * CONFIGURATIONS.index(configuration)
     names = list(piglit_cases.files())[first :: STRIDE * len(CONFIGURATIONS)]
-    counts, seen = tally(names, configuration)
+    counts, seen = tally(names, configuration, check=configuration in CHECKED)
     assert counts[WRONG] == 0
     assert counts[PASSED] > len(names)
     if configuration == Configuration(configuration.arch):
@@ -49,6 +50,16 @@ def test_exceptions_are_still_accurate(suites, excuse):
         named = [(s, c) for s in suites for c in s.cases if single.covers(s, c, configuration)]
         assert named, pattern
         assert judge(*named[0], configuration) == (excuse.blame, None)
+
+
+def test_a_finding_must_be_listed(monkeypatch):
+    suite = piglit_cases.read("bswap")
+    (case,) = (case for case in suite.cases if case.name == "v_bswap_v2u16")
+    verdict = piglit_findings.audit(suite, case, CONFIGURATIONS[0])
+    assert (verdict.kind, "[out-of-bounds]" in verdict.detail) == (WRONG, True)
+    bug = piglit_findings.Bug("out-of-bounds", "It overruns.", "past the end", ["bswap: *"])
+    monkeypatch.setattr(piglit_findings, "BUGS", [bug])
+    assert piglit_findings.audit(suite, case, CONFIGURATIONS[0]).kind == piglit_findings.BUG
 
 
 @pytest.mark.parametrize(

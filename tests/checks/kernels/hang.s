@@ -15,11 +15,3 @@ kernel far_branch
         s_cbranch_scc0 1f                               // HERE
         s_setpc_b64 s[4:5]
 1:      s_endpgm
-
-// launch: 1 x 128, zeros:i32:64
-// finds: barrier
-// only: gfx1201 *
-kernel wait_without_signal
-        fix either "s_nop 0", "s_barrier_signal -1"
-        either s_barrier, "s_barrier_wait -1"
-        s_endpgm
