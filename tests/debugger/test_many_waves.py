@@ -7,7 +7,7 @@ import pytest
 import wavedbg
 from tests.support.programs import write
 from wavedbg.softgpu.driver.residents import Resident
-from wavedbg.ui.dap.stacks import _threads_around_focus
+from wavedbg.ui.dap.stacks import threads_around_focus
 
 # Of each workgroup's two waves the first ends. So does the second, unless the group's id is odd.
 SOME_WAIT = """\
@@ -47,6 +47,6 @@ def test_an_editor_fetches_only_the_waves_that_it_lists(debugging):
         with mock.patch.object(
             Resident, "__init__", autospec=True, side_effect=Resident.__init__
         ) as fetch:
-            threads = _threads_around_focus(session)
+            threads = threads_around_focus(session)
     assert 6000 in [thread["id"] for thread in threads]
     assert fetch.call_count == len(threads) <= 32

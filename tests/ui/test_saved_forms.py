@@ -1,6 +1,7 @@
 """Sources, launch files, scripts and arrays, however they were saved and wherever they lie."""
 
 import io
+import shlex
 import unicodedata
 from pathlib import Path
 
@@ -82,7 +83,8 @@ def scratch(tmp_path, monkeypatch):
         for folder in ("-a b", AWKWARD)
     ],
 )
-def test_a_source_and_its_header(name, form, folder):
+def test_a_source_and_its_header(name, form, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / folder))
     text, header = SOURCES[name]
     main = save(f"{folder}/main/{name}", text, form)
     included = save(f"{folder}/more/square.h", header, form)
@@ -159,6 +161,22 @@ def test_launch_files_and_scripts(form, monkeypatch):
             result = cli.wavedbg("debug", *way, "--", "-a.toml")
             assert (result.status, result.err) == (0, "")
             assert result.out.endswith(" y[i] = scaled + y[i];\n$1 = 0\n")
+
+
+def test_the_command_that_a_finding_offers_can_be_pasted():
+    save("-it's.cl", OVERRUN)
+    launch = ["--groups=1", "--group-size=4", "--arg=zeros:i32:4", "-O0"]
+    report = cli.wavedbg("check", *launch, "--only=out-of-bounds", "--", "-it's.cl").out
+    _, *words = shlex.split(report.partition("To debug: ")[2].partition("\n")[0])
+    result = cli.wavedbg(*words, "--batch")
+    assert (words[:2], result.err) == (["debug", "./-it's.cl"], "")
+
+
+def test_a_suppression_matches_either_kind_of_accent():
+    kernel = wavedbg.load(save("cafe\u0301.cl", OVERRUN), opt=0).kernel()
+    launch = kernel.launch("zeros:i32:4", groups=1, group_size=4)
+    for file, count in (("caf\u00e9.cl", 0), ("cafe.cl", 1)):
+        assert len(launch.check(only=["out-of-bounds"], suppress=[f"*:{file}"])) == count
 
 
 def test_names_in_commands():

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 from wavedbg.debugger.findings import Finding, Note
 from wavedbg.errors import InputError
+from wavedbg.program.files import composed
 
 SUMMARIES = {
     "out-of-bounds": "An access lies outside its buffer or variable, or writes read-only memory.",
@@ -42,7 +43,9 @@ class _Suppression(NamedTuple):
         )
 
     def covers(self, kind: str, note: Note) -> bool:
-        in_file = note.file is not None and PurePath(note.file).match(self.place)
+        in_file = note.file is not None and PurePath(composed(note.file)).match(
+            composed(self.place)
+        )
         in_function = fnmatch.fnmatchcase(note.site.function or "", self.place)
         return (
             self.kind in ("*", kind) and (in_file or in_function) and self.line in (None, note.line)

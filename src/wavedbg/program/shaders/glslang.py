@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 from wavedbg import cache, decoding
@@ -14,7 +13,7 @@ from wavedbg.program.shaders.spirv.module import Instruction, Module, assemble, 
 from wavedbg.program.shaders.spirv.numbers import Op
 from wavedbg.program.shaders.spirv.sources import ALLOW_INCLUDES
 from wavedbg.program.toolchain import Build, Options, building, store
-from wavedbg.program.toolchain.copies import Copies
+from wavedbg.program.toolchain.copies import Copies, workspace
 
 _PROGRAMS = ("glslang", "glslangValidator")  # its new name and its old
 _MOST_MESSAGES = 4
@@ -33,7 +32,7 @@ def compile_source(path: Path, options: Options) -> Build:
     key = cache.digest(store.stamp(Path(program).resolve()), folder, source, str(main), *flags)
     if cached := store.fetch(key):
         return cached
-    with tempfile.TemporaryDirectory(prefix="wavedbg-") as name:
+    with workspace() as name:
         output, began = Path(name, "shader.spv"), Path(name).stat().st_ctime_ns
         copies = Copies(main, flags, Path(name, "copies"), _acceptable)
         command = [program, "-o", str(output), *map(copies.redirected, (*flags, str(main)))]

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from wavedbg.errors import InputError
 from wavedbg.program import files, limits
 from wavedbg.program.containers import elf
 from wavedbg.program.toolchain import lds, macros, store, zig
-from wavedbg.program.toolchain.copies import Copies
+from wavedbg.program.toolchain.copies import Copies, workspace
 from wavedbg.program.toolchain.languages import (
     Language,
     assembly_flags,
@@ -120,7 +119,7 @@ def _instantiation(name: str) -> bytes:
 
 def _compile(main: Path, flags: list[str], stdin: bytes) -> tuple[bytes, str, list[Path], int]:
     """The object file, clang's messages, the files that were read, and the time of starting."""
-    with tempfile.TemporaryDirectory(prefix="wavedbg-") as folder:
+    with workspace() as folder:
         output, rule = Path(folder, "kernel.o"), Path(folder, "kernel.d")
         rule.touch()
         began = rule.stat().st_ctime_ns

@@ -5,6 +5,7 @@ The copies keep their lines and their places relative to each other, so `#includ
 
 import os
 import re
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -18,6 +19,14 @@ _INCLUDE = re.compile(rb'[#.][ \t]*include[ \t]*["<]([^">\n\0]+)')
 _UNQUOTABLE = re.compile(r'["\\\n\r]')
 # In Shift JIS, GBK and Big5, a character's second byte can be a backslash.
 _SPLICED_COMMENT = re.compile(rb"[\x81-\xfe]\\\n(?![ \t]*(?://|\n|\Z))")
+
+
+def workspace() -> tempfile.TemporaryDirectory[str]:
+    """A folder whose own name no compiler stumbles over."""
+    is_plain = re.fullmatch(r"[\w/. -]+", tempfile.gettempdir(), re.ASCII)
+    has_other = os.access("/tmp", os.W_OK)
+    folder = "/tmp" if has_other and not is_plain else None
+    return tempfile.TemporaryDirectory(prefix="wavedbg-", dir=folder)
 
 
 class Copies:
@@ -48,7 +57,7 @@ class Copies:
         """With the names of the originals."""
         for copy, original in reversed(self.originals.items()):
             text = text.replace(copy, original)
-        return text
+        return text.replace(str(self._root), "")  # a name that the compiler has respelt
 
     def _is_awkward(self, path: Path) -> bool:
         return bool(_UNQUOTABLE.search(str(path))) or self._convert(bytes(path)) != bytes(path)

@@ -100,7 +100,8 @@ def _tally(findings: list[Finding]) -> str:
 def _debug_command(job: Job) -> str:
     """The same launch under `debug`, whose moments are the same only for the same build."""
     context = click.get_current_context()
-    words = ["wavedbg", "debug", context.params["file"]]
+    file = context.params["file"]
+    words = ["wavedbg", "debug", f"./{file}" if file.startswith("-") else file]
     for option in context.command.params:
         given = context.params[option.name or ""]
         if isinstance(option, click.Option) and option.name not in _CHECK_ALONE and given:

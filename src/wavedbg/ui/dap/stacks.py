@@ -27,7 +27,7 @@ class Stacks:
         if not self._debuggee.exists:
             return {"threads": []}
         if not self._debuggee.is_running:
-            self._listed = _threads_around_focus(self._debuggee.session)
+            self._listed = threads_around_focus(self._debuggee.session)
         return {"threads": self._listed}
 
     def _stack_trace(self, arguments: Fields) -> Json:
@@ -59,7 +59,7 @@ class Stacks:
         return {"content": "".join(f"{line}\n" for line in self._debuggee.session.source(file))}
 
 
-def _threads_around_focus(session: Session) -> list[Json]:
+def threads_around_focus(session: Session) -> list[Json]:
     waves = session.wave_ids()
     focused = waves.index(session.wave) if session.wave in waves else 0
     first = focused - focused % MOST_THREADS
