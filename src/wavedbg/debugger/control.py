@@ -64,16 +64,10 @@ class Control(ABC):
 
     def resume(self, *, reverse: bool = False) -> Stop:
         """Run until a breakpoint, a watchpoint, a finding, a fault, Ctrl-C or the end."""
-
-        def motion() -> Stop:
-            shown = self._stop.finding if self._stop else None
-            try:
-                finding = self._marks.next(shown, backward=reverse) if self._marks else None
-            except KeyboardInterrupt:
-                return Stop(Reason.INTERRUPT, self.position)
-            return self._runner.resume(finding)
-
-        return self._perform(motion, reverse)
+        if (marks := self._marks) is None:
+            return self._perform(self._runner.resume, reverse)
+        shown = self._stop.finding if self._stop else None
+        return self._perform(lambda: self._runner.resume_among(marks, shown), reverse)
 
     @property
     def moment(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NoReturn
@@ -13,6 +13,7 @@ from wavedbg.debugger.breakpoints import Breakpoint
 from wavedbg.debugger.findings import Finding
 from wavedbg.debugger.focus import Focus, lanes_in
 from wavedbg.debugger.image import Image
+from wavedbg.debugger.marks import Marks
 from wavedbg.debugger.output import Output
 from wavedbg.debugger.registry import Registry
 from wavedbg.debugger.stops import Reason, Stop
@@ -30,6 +31,10 @@ class _Stopped(Exception):
 
     def __init__(self, stop: Stop) -> None:
         self.stop = stop
+
+
+class _AtHorizon(Exception):
+    """The run has come as far as it has been checked."""
 
 
 class Runner:
@@ -93,6 +98,26 @@ class Runner:
         while True:
             self._run(partial(self._resume_to, finding) if finding else run, heeded=None)
 
+    def resume_among(self, marks: Marks, shown: Finding | None) -> Stop:
+        """As `resume`, but never further than the checks have looked."""
+        while True:
+            try:
+                missed = marks.look_ahead()
+            except KeyboardInterrupt:
+                self._stop_anywhere(Reason.INTERRUPT, self._focus.wave)
+            if missed and not self._backward:
+                self.go_to(missed.moment)
+                remark = "That showed only later, so the kernel has gone back to it."
+                return replace(self._at_finding(missed), remarks=(remark,))
+            finding = marks.next(shown, backward=self._backward)
+            if finding or self._backward or marks.horizon is None:
+                self.resume(finding)
+            self._pass_debugtrap()
+            with suppress(_AtHorizon):
+                while True:
+                    self._run(partial(self._resume_to_horizon, marks.horizon), heeded=None)
+            shown = None
+
     def go_to(self, moment: int) -> Stop:
         while (
             isinstance(event := self._history.go_to(moment), target.Trapped) and event.is_debugtrap
@@ -142,8 +167,16 @@ class Runner:
             event = history.go_to(finding.moment)
         if not isinstance(event, target.Stepped):
             return event
+        raise _Stopped(self._at_finding(finding))
+
+    def _resume_to_horizon(self, moment: int) -> Event:
+        if isinstance(event := self._history.resume_until(moment), target.Stepped):
+            raise _AtHorizon
+        return event
+
+    def _at_finding(self, finding: Finding) -> Stop:
         self._focus.move(finding.wave, next(iter(finding.lanes), None))
-        raise _Stopped(Stop(Reason.FINDING, self._focus.position(), finding=finding))
+        return Stop(Reason.FINDING, self._focus.position(), finding=finding)
 
     def _undo(self, wave: int) -> Event:
         event = self._history.step_backward(wave)

@@ -120,6 +120,9 @@ class History(Protocol):
         It returns None if a subscriber has had enough. Meanwhile, time must not go back.
         """
 
+    def surveys_ending_at(self, moment: int | None) -> AbstractContextManager[None]:
+        """Meanwhile, a survey has had enough at this moment."""
+
     def resume_backward(self) -> Event:
         """Go back to the latest breakpoint or watch, or to the start."""
 

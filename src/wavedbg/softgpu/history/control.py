@@ -30,6 +30,7 @@ class Control:
         self._residents = driver.residents
         self.monitor, self.timeline = Monitor(driver), Timeline(driver, budget)
         self._machine = driver.residents.machine
+        self._survey_end = NEVER
 
     @property
     def now(self) -> int:
@@ -65,15 +66,25 @@ class Control:
                     all_started = self._residents.all_started
                     if any(each.poll(all_started=all_started) for each in subscribers):
                         return None
+                    if status is Status.DEADLINE and self.now >= self._survey_end:
+                        return None
                     if machine.interrupted == BY_OBSERVER:
                         machine.interrupted = False
-                    status = self._forward(self.now + _POLL_PERIOD)
+                    status = self._forward(min(self.now + _POLL_PERIOD, self._survey_end))
                 return self._event(status)
 
         self.monitor.arm(breakpoints=False, watches=())
         self.timeline.rewind(0)
         with observed_by(subscribers, self._driver):
             yield run
+
+    @contextmanager
+    def surveys_ending_at(self, moment: int | None) -> Iterator[None]:
+        self._survey_end = NEVER if moment is None else moment
+        try:
+            yield
+        finally:
+            self._survey_end = NEVER
 
     def advance(self, wave: int, stops: Places | None) -> Event:
         """With no stops, every instruction is one."""
