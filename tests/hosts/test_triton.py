@@ -117,10 +117,40 @@ def test_autotuning(gpu, torch, habits, first_config, sizes):
         assert torch.equal(x, torch.ones(300))
 
 
-def test_device_print_is_refused_on_its_line(torch, habits):
-    with pytest.raises(wavedbg.Fault, match=r"unsupported buffer for tl\.device_print") as caught:
-        habits.chatty[(1,)](torch.zeros(1))
-    assert caught.value.line == line_of(HABITS, "tl.device_print")
+def printed_by(programs):
+    return [f"pid ({p}, 0, 0) idx ({i:2}) x: {i - 2.5:f}" for p in programs for i in range(32)]
+
+
+@pytest.mark.parametrize("arch", [pytest.param("gfx1100", marks=pytest.mark.long), "gfx1201"])
+def test_device_print_and_device_assert(gpu, torch, habits, capsys, tmp_path, arch):
+    gpu.enable(arch)
+    x = torch.arange(32) - 2.5
+    with gpu.record() as launches:
+        habits.chatty[(2,)](x, 99, num_warps=1, debug=True)
+    assert sorted(capsys.readouterr().out.splitlines()) == printed_by([0, 1])
+    launches[0].capture(tmp_path / "chatty.wdbg")
+    for launch in (launches[0], launches[0], wavedbg.load(tmp_path / "chatty.wdbg").captured()):
+        assert launch.check() == []
+        assert sorted(capsys.readouterr().out.splitlines()) == printed_by([0, 1])
+    with launches[0].debug() as session:
+        said = session.execute(f"break {line_of(HABITS, 'tl.device_print')}\ncontinue\nnext")
+        assert "\n".join(printed_by([0])) in said
+    with pytest.raises(wavedbg.Fault, match="assertion failed: 'too large', lanes 30-31") as caught:
+        habits.chatty[(1,)](x, 27, num_warps=1, debug=True)
+    assert caught.value.line == line_of(HABITS, "tl.device_assert")
+
+
+@pytest.mark.long
+def test_what_a_kernel_prints_comes_in_its_place():
+    code = f"""
+import runpy, torch
+chatty = runpy.run_path({str(HABITS)!r})["chatty"]
+for _ in range(2):
+    chatty[(1,)](torch.arange(32) - 2.5, 99, num_warps=1)
+    print("done", flush=True)
+"""
+    result = execute([], [sys.executable, "-c", code], PYTHONUNBUFFERED="")
+    assert (result.status, result.out.splitlines()) == (0, [*printed_by([0]), "done"] * 2)
 
 
 def test_do_bench_runs(gpu, torch, habits):

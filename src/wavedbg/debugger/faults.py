@@ -24,6 +24,7 @@ from wavedbg.text import format_count, format_ranges
 # Further than this from every buffer, an address says nothing about where it came from.
 _REACH = 1 << 35
 _ASSERTION = re.compile(r":(\d+): (assertion `.*' failed)")
+_TRITON_ASSERTION = re.compile(r"device (assertion failed: '.*'), in .* at .*:\d+")
 _TRAPS = {
     2: "the kernel called abort or __builtin_trap, or an assertion failed",
     3: "the kernel called __builtin_debugtrap",
@@ -46,6 +47,8 @@ def explain(event: WaveFault, position: Position, image: Image, printed: str) ->
             cause = _TRAPS.get(trap, "the kernel raised it")
             if (failed := _ASSERTION.search(printed)) and int(failed[1]) == position.site.line:
                 cause = failed[2]
+            elif failed := _TRITON_ASSERTION.fullmatch(printed):
+                cause = failed[1]
             lanes = f", {format_ranges('lane', active)}" if active else ""
             return Fault("trap", f"trap {trap}: {cause}{lanes}", position, active)
     assert isinstance(event, Deadlock)

@@ -1,7 +1,9 @@
 """The one object that is handed each dispatch of a program, and decides what becomes of it."""
 
+import contextlib
 import fnmatch
 import queue
+import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
@@ -135,6 +137,8 @@ class Supervisor:
         """Let the program go on: with the results, or else with a device that is lost."""
         if turn.outcome.done():  # Ctrl-C came just after
             return
+        with contextlib.suppress(OSError, AttributeError):  # standard output may be gone
+            sys.stdout.flush()  # what the kernel printed comes before what the program does next
         turn.record.state, self._turn = state, None
         self._waiting.discard(turn)
         if loss is None:

@@ -45,8 +45,10 @@ def bump_both(first, second):
 
 
 @triton.jit
-def chatty(x):
-    tl.device_print("x", tl.load(x))
+def chatty(x, limit):
+    values = tl.load(x + tl.arange(0, 32))
+    tl.device_print("x", values)
+    tl.device_assert(values < limit, "too large")
 
 
 def tuned(**options):

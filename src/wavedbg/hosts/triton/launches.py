@@ -15,6 +15,7 @@ from wavedbg.errors import InputError
 from wavedbg.hosts.triton.guest.calls import Argument, Binary, Call, Tensor
 from wavedbg.program import Extent, Mapping, Parameter, ParameterKind, View, datatypes, limits
 from wavedbg.program.abi import layout
+from wavedbg.program.abi.adoption import with_empty_printf
 from wavedbg.program.datatypes import DataType, Number
 from wavedbg.program.kernel import kernels_of
 from wavedbg.program.triton.ir import element_type
@@ -56,13 +57,15 @@ def make_launch(
         kernel,
         base.dispatch,
         (*others, kernarg.mapping(), *memory.mappings),
-        (*memory.extents, *map(_explained, base.extents)),
+        (*memory.extents, *base.extents),
         kernarg_address=base.kernarg_address,
         parameters=kernarg.parameters([each.name for each in shown]),
         views=memory.views,
         labels={**{each.name: str(each.value) for each in constants}, **call.labels},
     )
-    return launch_of(prepared, device)
+    if base.printf is None:
+        return launch_of(prepared, device)
+    return Launch._of(lambda: with_empty_printf(prepared, layout.PRINTF), device)
 
 
 class _Kernarg:
@@ -150,12 +153,6 @@ def _is_in_c_order(tensor: Tensor) -> bool:
         size == 1 or step == math.prod(shape[axis + 1 :])
         for axis, (size, step) in enumerate(zip(shape, tensor.strides, strict=True))
     )
-
-
-def _explained(extent: Extent) -> Extent:
-    """What a fault says of a kernel that calls the host."""
-    purpose = "the unsupported buffer for tl.device_print and failed assertions,"
-    return replace(extent, kind=purpose) if extent.name == "hidden_hostcall_buffer" else extent
 
 
 def _blank(slot: Parameter) -> object:

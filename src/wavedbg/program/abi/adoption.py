@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from collections.abc import Mapping as Named
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from wavedbg.program.abi.launch import PreparedLaunch
 from wavedbg.program.dispatch import Dispatch, Extent, Mapping
 from wavedbg.program.kernel import Kernel
 from wavedbg.program.parameters import Parameter
+from wavedbg.program.printf import PrintfBuffer
 
 
 class View(NamedTuple):
@@ -70,6 +72,13 @@ def adopt(
         printf=None,
         labels=dict(labels or {}),
     )
+
+
+def with_empty_printf(launch: PreparedLaunch, address: int) -> PreparedLaunch:
+    """Each run needs a buffer of its own to print to."""
+    others = [mapping for mapping in launch.mappings if mapping.address != address]
+    printf = PrintfBuffer(launch.kernel.code.metadata.printf_formats, others)
+    return replace(launch, mappings=(*others, Mapping(address, printf.data)), printf=printf)
 
 
 def _array(extent: Extent, mappings: Sequence[Mapping], view: View | None) -> NDArray[Any]:

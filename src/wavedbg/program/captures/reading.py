@@ -11,7 +11,7 @@ import numpy as np
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch
 from wavedbg.program import limits, npy
-from wavedbg.program.abi.adoption import View, adopt
+from wavedbg.program.abi.adoption import View, adopt, with_empty_printf
 from wavedbg.program.abi.launch import PreparedLaunch
 from wavedbg.program.captures.container import Reader
 from wavedbg.program.captures.fields import Fields, damaged
@@ -20,7 +20,6 @@ from wavedbg.program.codeobject import CodeObject
 from wavedbg.program.dispatch import Dim3, Dispatch, Extent, Mapping
 from wavedbg.program.kernel import Kernel, kernels_of
 from wavedbg.program.parameters import Parameter, ParameterKind
-from wavedbg.program.printf import PrintfBuffer
 
 _U32 = 2**32 - 1
 _ADDRESSES = 2**48
@@ -62,13 +61,9 @@ class Capture:
         return replace(launch, grid=grid)
 
     def for_one_run(self, launch: PreparedLaunch) -> PreparedLaunch:
-        """Each needs an empty buffer to print to."""
         if "printf" not in self._manifest:
             return launch
-        address = self._manifest.number("printf", _ADDRESSES)
-        others = [mapping for mapping in launch.mappings if mapping.address != address]
-        printf = PrintfBuffer(launch.kernel.code.metadata.printf_formats, others)
-        return replace(launch, mappings=(*others, Mapping(address, printf.data)), printf=printf)
+        return with_empty_printf(launch, self._manifest.number("printf", _ADDRESSES))
 
     def _kernel(self) -> Kernel:
         manifest, read = self._manifest, self._reader.read
