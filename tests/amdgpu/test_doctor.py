@@ -42,6 +42,8 @@ def test_a_machine_that_is_set_up(arch):
         (Machine(debugfs=False), {"debugfs": "mount -t debugfs"}),
         (Machine(lockdown="integrity"), {"lockdown": "Secure Boot", "debugfs": "lockdown off"}),
         (Machine(lockup_timeout=""), {"lockup_timeout": "amdgpu.lockup_timeout=10000,-1,"}),
+        (Machine(command_line="ro quiet"), {"lockup_timeout": "only the first value, 10000,"}),
+        (Machine(earlier_card="amdgpu"), {"lockup_timeout": "card alone, /dev/dri/renderD190"}),
         (Machine(enforce_isolation=True), {"isolation": "enforce_isolation"}),
         (Machine(gc_version=(10, 3, 0)), {"chip": "10.3.0 is neither gfx1100"}),
         (Machine(gc_version=(11, 0, 2)), {"chip": "11.0.2 is neither gfx1100"}),
@@ -78,6 +80,22 @@ def test_each_fault_is_named_with_its_fix_and_refused_before_any_write(machine, 
 )
 def test_the_timeout_of_compute_jobs(setting, milliseconds):
     assert doctor.compute_timeout(setting) == milliseconds
+
+
+@pytest.mark.parametrize(
+    ("command_line", "is_fit"),
+    [
+        ('ro amdgpu.lockup-timeout="10000,-1" quiet', True),
+        ("amdgpu.lockup_timeout=10000,-1 amdgpu.lockup_timeout=10000", False),
+        ("amdgpu.lockup_timeout=5000,-1", False),  # the module has been loaded again since
+        ("ro -- amdgpu.lockup_timeout=10000,-1", False),
+    ],
+)
+def test_sysfs_keeps_one_timeout_so_the_rest_come_from_the_command_line(command_line, is_fit):
+    with Card(Arch.GFX1100, Machine(command_line=command_line, earlier_card="i915")) as card:
+        system = system_of(card)
+        assert system.text("/sys/module/amdgpu/parameters/lockup_timeout") == "10000"
+        assert list(failures(system, card.node)) == ([] if is_fit else ["lockup_timeout"])
 
 
 def test_the_command_finds_the_card_and_says_what_to_do():

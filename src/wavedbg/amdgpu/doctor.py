@@ -1,5 +1,6 @@
 """Whether a machine is fit for debugging on its card. Nothing here writes to the card."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ _INTERFACE = (3, 55)  # the first that reports VM faults
 _PATIENT = 3_600_000  # milliseconds: a job timeout that will outlast a session
 _NEWER_KERNEL = "boot Linux 6.12 or later"
 _AT_BOOT = "to the kernel's command line, and reboot"
+_NO_TIMEOUT = f"add amdgpu.lockup_timeout=10000,-1,10000,10000 {_AT_BOOT}"
+_TIMEOUT_AT_BOOT = re.compile(r'(?<![^\s"])amdgpu\.lockup[-_]timeout="?([^\s"]*)')
 
 
 class Verdict(StrEnum):
@@ -153,17 +156,48 @@ def _debugfs(device: Device) -> str:
 
 
 def _lockup_timeout(device: Device) -> str:
-    setting = device.system.text(f"{_PARAMETERS}/lockup_timeout") or ""
-    timeout = compute_timeout(setting)
+    timeout = compute_timeout(_timeout_setting(device))
     if timeout < 0:
         return "compute jobs never time out"
     if timeout >= _PATIENT:
         return f"compute jobs time out after {timeout // 60_000} minutes, stopped or not"
     after = f"{timeout / 1000:g} s" if timeout else "its default of 60 s or less"
-    raise _Unfit(
-        f"the kernel would kill a stopped job after {after}",
-        f"add amdgpu.lockup_timeout=10000,-1,10000,10000 {_AT_BOOT}",
-    )
+    raise _Unfit(f"the kernel would kill a stopped job after {after}", _NO_TIMEOUT)
+
+
+def _timeout_setting(device: Device) -> str:
+    """As this card's driver read it.
+
+    Linux 6.12 splits the parameter in place when it sets up the first card. From then on sysfs
+    shows only the first value, and that is also all that a later card is given.
+    """
+    shown = device.system.text(f"{_PARAMETERS}/lockup_timeout") or ""
+    if not shown or "," in shown:
+        return shown
+    command_line = (device.system.text("/proc/cmdline") or "").partition(" -- ")[0]
+    *_, given = "", *_TIMEOUT_AT_BOOT.findall(command_line)
+    if given.partition(",")[0] != shown:
+        raise _Unfit(
+            f"the kernel shows only the first value, {shown}, and it is not from the command line",
+            _NO_TIMEOUT,
+        )
+    if given != shown and (earlier := _earlier_card(device)):
+        raise _Unfit(
+            f"the kernel gives the timeout of compute jobs to its first AMD card alone, {earlier}",
+            "turn that card off in the firmware, or bind it to vfio-pci at boot",
+        )
+    return given
+
+
+def _earlier_card(device: Device) -> str | None:
+    """Minors are handed out in the order in which cards are set up."""
+    first = None
+    for minor in reversed(range(_RENDER_MINORS.start, device.minor)):
+        if (facts := device.system.text(f"/sys/dev/char/226:{minor}/device/uevent")) is None:
+            break
+        if "DRIVER=amdgpu" in facts.split():
+            first = f"/dev/dri/renderD{minor}"
+    return first
 
 
 def compute_timeout(setting: str) -> int:

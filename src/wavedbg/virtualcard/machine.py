@@ -11,5 +11,7 @@ class Machine:
     debugfs: bool = True  # whether it is mounted
     lockdown: str = "none"  # or "integrity" or "confidentiality"
     lockup_timeout: str = "10000,-1,10000,10000"  # the module parameter; the kernel's default is ""
+    command_line: str | None = None  # the kernel's, which by default gives `lockup_timeout`
+    earlier_card: str | None = None  # the driver of one that was set up first; only sysfs has it
     enforce_isolation: bool = False
     gc_version: tuple[int, int, int] | None = None  # to pose as some other chip

@@ -147,10 +147,14 @@ def _tree(driver: Driver) -> tuple[dict[str, str], dict[str, str]]:
         f"{_DEVICE}/subsystem_device": "0x0000",
         f"{_DEVICE}/enforce_isolation": f"{machine.enforce_isolation:d}",
         f"{core}/0/base_addr": "\n".join(f"0x{base:08X}" for base in driver.chip.design.segments),
-        "/sys/module/amdgpu/parameters/lockup_timeout": machine.lockup_timeout,
+        # The driver's strsep has cut it short.
+        "/sys/module/amdgpu/parameters/lockup_timeout": machine.lockup_timeout.partition(",")[0],
         "/sys/module/amdgpu/parameters/enforce_isolation": "NY"[machine.enforce_isolation],
         "/sys/kernel/security/lockdown": " ".join(levels),
+        "/proc/cmdline": machine.command_line or f"amdgpu.lockup_timeout={machine.lockup_timeout}",
     }
+    if machine.earlier_card:
+        lines[f"/sys/dev/char/226:{MINOR - 1}/device/uevent"] = f"DRIVER={machine.earlier_card}"
     for part, number in zip(("major", "minor", "revision"), driver.gc_version, strict=True):
         lines[f"{core}/0/{part}"] = str(number)
     links = {

@@ -19,6 +19,7 @@ static const char *const claimed[] = {
     "/sys/class/drm/",     "/sys/module/amdgpu/",
     "/sys/kernel/debug/",  "/sys/kernel/security/lockdown/",
     "/sys/devices/pcida7a:", "/sys/bus/pci/devices/da7a:",
+    "/proc/cmdline/",
 };
 
 // Append the names in `path` to `plain`, which starts and ends with a slash.
