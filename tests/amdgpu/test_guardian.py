@@ -129,6 +129,15 @@ def test_the_debugger_cleans_up_for_a_guardian_that_was_killed(card):
     assert state(card) == before
 
 
+def test_a_cleanup_that_fails_is_an_error_for_the_debugger(card, capfd):
+    device = device_on(card)
+    Lease(device)
+    card.close()
+    with pytest.raises(CardError, match="could not be put back as it was: No such device"):
+        device.close()
+    assert capfd.readouterr().err == ""
+
+
 def test_the_guardian_outlasts_the_signals_that_end_a_login(card):
     with bench_on(card) as bench:
         bench.install_handler()

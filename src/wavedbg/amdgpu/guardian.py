@@ -5,7 +5,6 @@ it is done. It is told how to undo each change before the change is made. The on
 not be undone twice, holding off GFXOFF, it makes itself.
 """
 
-import contextlib
 import dataclasses
 import json
 import os
@@ -22,7 +21,7 @@ from wavedbg.amdgpu.cleanup import Cleanup
 from wavedbg.amdgpu.debugfs import allow_gfxoff
 from wavedbg.amdgpu.system import CardError, System
 
-_ON_GUARD, _DONE = b"+", b"."
+_ON_GUARD, _DONE = b"+", b"."  # the second is followed by what went wrong, if anything
 _LOOK_FOR_PARENT = 0.2  # seconds
 _DOZE = 0.3  # seconds, of which the kernel waits 0.1 before it allows GFXOFF
 _DEAD = "the guardian process has died, so the card is left alone"
@@ -78,7 +77,10 @@ class Guardian:
 
     def dismiss(self) -> None:
         """Have the card put back, or do so ourselves if the guardian has been killed."""
-        if not self._part().endswith(_DONE) and not self._cleanup.run(self._system):
+        _, is_done, trouble = self._part().partition(_DONE)
+        if trouble:
+            raise CardError(trouble.decode())
+        if not is_done and not self._cleanup.run(self._system):
             raise CardError(_STUCK)
 
     def _part(self) -> bytes:
@@ -120,12 +122,18 @@ def _guard(parent: int, cleanup: Cleanup) -> None:
             else:
                 cleanup = Cleanup(**json.loads(order))
     finally:
-        try:
-            drained = cleanup.run(system)
-        finally:
-            _tell(_DONE)
-    if not drained:
-        sys.exit(f"wavedbg: {_STUCK}")
+        trouble = _put_back(system, cleanup)
+        is_heard = _tell(_DONE + trouble.encode()) and os.getppid() == parent
+        if trouble and not is_heard:
+            sys.exit(f"wavedbg: {trouble}")
+
+
+def _put_back(system: System, cleanup: Cleanup) -> str:
+    """Returns what went wrong, if anything."""
+    try:
+        return "" if cleanup.run(system) else _STUCK
+    except OSError as error:
+        return f"the card could not be put back as it was: {error.strerror}"
 
 
 def _run_errand(errand: Errand, system: System, cleanup: Cleanup) -> None:
@@ -156,9 +164,12 @@ def _orders(parent: int) -> Iterator[str]:
             yield line.decode()
 
 
-def _tell(news: bytes) -> None:
-    with contextlib.suppress(BrokenPipeError):
+def _tell(news: bytes) -> bool:
+    try:
         os.write(1, news)
+    except BrokenPipeError:
+        return False
+    return True
 
 
 if __name__ == "__main__":
