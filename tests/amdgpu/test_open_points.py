@@ -103,3 +103,12 @@ def test_traps_on_arithmetic_are_refused_and_the_card_is_put_back(tmp_path):
         with pytest.raises(wavedbg.InputError, match="arithmetic exceptions"):
             started(card, launch)
         assert state(card) == before
+
+
+def test_waves_that_get_no_handler_end_by_themselves(kernel):
+    launch, _ = shifting(kernel, by=0)
+    with Card(kernel.code.arch, behaviour=Behaviour(traps=False)) as card:
+        before = state(card)
+        with pytest.raises(wavedbg.InputError, match="ended without all of its waves reporting"):
+            started(card, launch)
+        assert (state(card), card.log) == (before, [])

@@ -39,6 +39,16 @@
     s_waitcnt_depctr 0
 .endm
 
+// Once gfx12's vector ALU has read an SGPR, a scalar write to it may not be waited for, here or
+// back in the kernel. Eight of these end that, as they do in Linux's own handler.
+.macro forget_sgpr_reads
+    .if GFX12
+        .rept 8
+            ds_nop
+        .endr
+    .endif
+.endm
+
 // A memory instruction that goes past every cache. The pages must be mapped uncached as well.
 .macro coherent instruction:vararg
     .if GFX12

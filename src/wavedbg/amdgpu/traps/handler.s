@@ -19,6 +19,7 @@
     coherent global_store_addtid_b32 v0, ttmp[10:11] offset:\field
     wait_all
     v_writelane_b32 v0, ttmp6, 0
+    forget_sgpr_reads
     s_mov_b64 exec, ttmp[2:3]
 .endm
 
@@ -51,6 +52,7 @@ next_post\@:
 .text
 stub:
     s_trap TRAP_BREAK
+    s_endpgm  // for a wave that has no handler, which would hang the queue on what follows
 .p2alignl 8, 0xbf9f0000
 
 handler:
@@ -173,6 +175,7 @@ look_at_gate:
     coherent global_store_b64 v1, v[2:3], ttmp[10:11] offset:POST_SIGNALS
     wait_all
     v_mov_b32 v3, 0
+    forget_sgpr_reads
     s_mov_b64 exec, ttmp[2:3]
     .irp each, 32, 34, 36, 38, 40, 42, 44, 46, 48, 50
         s_mov_b64 s[\each:\each + 1], 0

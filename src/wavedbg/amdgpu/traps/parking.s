@@ -74,11 +74,7 @@ park:
     store_row 4 * 96
     gather 0, ttmp0, ttmp1, ttmp12, ttmp13, ttmp6
     store_row CONTEXT_PC
-    .if GFX12  // the SGPRs that v_writelane read must not be written too soon
-        .rept 8
-            ds_nop
-        .endr
-    .endif
+    forget_sgpr_reads
     settle
 
     before_first_four
