@@ -172,3 +172,23 @@ def test_findings_fail_a_test_only_when_asked(run_pytest, tmp_path):
     assert list(outcomes.values()) == ["PASSED"] * 6, text
     assert re.search(r"kernels\.cl:13: error: .*\[race\]", text)
     assert "DA:13,4\n" in (tmp_path / "kernels.info").read_text()
+
+
+HANGING = """
+def launch():
+    return wavedbg.load("waits.cl", opt=0).kernel().launch("zeros:i32:1", groups=1, group_size=1)
+
+def test_expected():
+    assert [finding.kind for finding in launch().check()] == ["hang"]
+
+def test_unexpected():
+    launch().run()
+"""
+
+
+def test_a_kernel_that_hangs_does_not_hang_coverage(run_pytest, tmp_path):
+    text = "kernel void k(volatile global int *flag) {\nwhile (!*flag);\n*flag = 0;\n}"
+    write(tmp_path, "waits.cl", text)
+    outcomes, text = run_pytest(PREAMBLE + HANGING, "--wavedbg-check", "--wavedbg-cov=k.info")
+    assert outcomes == {"test_expected": "PASSED", "test_unexpected": "FAILED"}
+    assert "[hang]" in text

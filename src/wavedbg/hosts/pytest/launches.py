@@ -31,14 +31,19 @@ class Launches:
         @functools.wraps(run)
         def observed_run(launch: Launch, **options: Any) -> None:
             __tracebackhide__ = True
-            self._cover(launch)
-            self._fail_on_findings(launch)
+            findings = self._findings_of(launch)
+            self._cover(launch, findings)
+            # A fault is left for the launch to raise, since the test may expect it.
+            if not all(finding.fault for finding in findings):
+                pytest.fail("\n\n".join(finding.report for finding in findings))
             run(launch, **options)
 
         @functools.wraps(self._check)
         def observed_check(launch: Launch, **options: Any) -> list[Finding]:
-            self._cover(launch)
-            return self._check(launch, **options)
+            before = launch.copy() if self._coverage else launch
+            findings = self._check(launch, **options)
+            self._cover(before, findings)
+            return findings
 
         patch = pytest.MonkeyPatch()
         patch.setattr(Launch, "run", observed_run)
@@ -53,16 +58,14 @@ class Launches:
         finally:
             self._test = None
 
-    def _cover(self, launch: Launch) -> None:
-        if self._coverage:
+    def _cover(self, launch: Launch, findings: list[Finding]) -> None:
+        """Measuring a launch that hangs would never end."""
+        if self._coverage and not any(finding.kind == "hang" for finding in findings):
             self._coverage.measure(launch)
 
-    def _fail_on_findings(self, launch: Launch) -> None:
-        """A fault is left for the launch to raise, since the test may expect it."""
-        __tracebackhide__ = True
+    def _findings_of(self, launch: Launch) -> list[Finding]:
         settings = self._settings_of(self._test) if self._test else {}
-        if self._checks and settings.get("check", True):
-            selection = {name: settings[name] for name in _SELECTION if name in settings}
-            findings = self._check(launch.copy(), **selection, output=io.StringIO())
-            if not all(finding.fault for finding in findings):
-                pytest.fail("\n\n".join(finding.report for finding in findings))
+        if not (self._checks and settings.get("check", True)):
+            return []
+        selection = {name: settings[name] for name in _SELECTION if name in settings}
+        return self._check(launch.copy(), **selection, output=io.StringIO())
