@@ -94,6 +94,20 @@ def test_tensors_that_overlap_do_so_on_the_gpu(torch, habits):
     assert shared.tolist() == [5, 70, 7]
 
 
+def test_tensors_that_are_reached_through_a_table(gpu, torch, habits):
+    sources = [torch.randn(32), torch.randn(64)[32:], torch.randn(32)]
+    targets = [torch.zeros(32) for _ in sources]
+    tables = [torch.tensor([each.data_ptr() for each in group]) for group in (sources, targets)]
+    with gpu.record() as launches:
+        habits.double_each[(3,)](*tables, BLOCK=32, num_warps=1)
+    assert torch.equal(torch.stack(targets), 2 * torch.stack(sources))
+    assert launches[0].check() == []
+    assert launches[0].buffers["targets_2"].tolist() == targets[2].tolist()
+    tables[0][1] = 2**46
+    with pytest.raises(wavedbg.Fault, match="wild pointer"):
+        habits.double_each[(3,)](*tables, BLOCK=32, num_warps=1)
+
+
 def test_an_empty_grid_or_tensor(gpu, torch, habits):
     with gpu.record() as launches:
         habits.fill_rows[(0,)](torch.zeros(0, 48), 48, 48, BLOCK=64)

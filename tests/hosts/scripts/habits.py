@@ -51,6 +51,14 @@ def chatty(x, limit):
     tl.device_assert(values < limit, "too large")
 
 
+@triton.jit
+def double_each(sources, targets, BLOCK: tl.constexpr):
+    source = tl.load(sources + tl.program_id(0)).to(tl.pointer_type(tl.float32))
+    target = tl.load(targets + tl.program_id(0)).to(tl.pointer_type(tl.float32))
+    columns = tl.arange(0, BLOCK)
+    tl.store(target + columns, 2 * tl.load(source + columns))
+
+
 def tuned(**options):
     configs = [triton.Config({"BLOCK": size}, num_warps=size // 64) for size in (256, 64)]
 

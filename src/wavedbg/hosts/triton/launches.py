@@ -44,10 +44,12 @@ def make_launch(
         raise InputError(f"{kernel.name} does not take its arguments as Triton 3.9's kernels do")
     blank: dict[str | int, object] = {slot.position: _blank(slot) for slot in slots}
     base = program.prepare(kernel, blank, call.groups, call.warps * kernel.wave_size, call.lds)
-    memory = _Memory(call.regions, regions)
+    memory = _Memory(call.regions, regions, keeps_addresses=bool(call.pointees))
     kernarg = _Kernarg(base)
     for argument, slot in zip(passed, slots, strict=True):
         kernarg.put(argument, slot.offset, memory.add(argument))
+    for pointee in call.pointees:
+        memory.add(pointee)
     constants = [each for each in call.arguments if each.type == "constexpr"]
     for constant in filter(_is_number, constants):
         kernarg.append(constant)
@@ -98,14 +100,17 @@ class _Kernarg:
 
 
 class _Memory:
-    def __init__(self, spans: Sequence[tuple[int, int]], regions: Sequence[Bytes]) -> None:
+    """Storage lies far apart, unless the data holds its addresses in the program."""
+
+    def __init__(
+        self, spans: Sequence[tuple[int, int]], regions: Sequence[Bytes], *, keeps_addresses: bool
+    ) -> None:
         if len(regions) > limits.BUFFERS:
             raise InputError(f"{len(regions):,} tensors are over the limit of {limits.BUFFERS:,}")
         self._starts = [start for start, _ in spans]
-        self.mappings = [
-            Mapping(layout.buffer_address(index) + start % _KEPT_ALIGNMENT, data)
-            for index, (start, data) in enumerate(zip(self._starts, regions, strict=True))
-        ]
+        apart = [layout.buffer_address(n) + s % _KEPT_ALIGNMENT for n, s in enumerate(self._starts)]
+        addresses = self._starts if keeps_addresses else apart
+        self.mappings = [Mapping(*each) for each in zip(addresses, regions, strict=True)]
         self.extents: list[Extent] = []
         self.views: dict[str, View] = {}
 

@@ -133,8 +133,8 @@ def _written(
 
 
 def _call(message: dict[str, Any]) -> Call:
-    arguments = [_argument(**each) for each in message["arguments"]]
-    return Call(**{**message, "arguments": arguments})
+    lists = {key: [_argument(**each) for each in message[key]] for key in ("arguments", "pointees")}
+    return Call(**message | lists)
 
 
 def _argument(name: str, type: str, value: Any) -> Argument:

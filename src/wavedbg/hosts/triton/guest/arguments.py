@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from triton.backends.driver import decompose_descriptor, expand_signature
+from triton.runtime.jit import mangle_type
 
 from .calls import Argument, Tensor
 
@@ -37,6 +38,14 @@ class Flattener:
         else:
             number = int(value) if kind[0] in "iu" else float(value)
             self.arguments.append(Argument(name, kind, number))
+
+    def describe(self, name: str, tensor: Any) -> Argument:
+        """One that is not passed, but whose storage the kernel can reach too."""
+        try:
+            kind = mangle_type(tensor)
+        except (KeyError, TypeError, ValueError):  # Triton has no such element
+            kind = "*u8"
+        return Argument(name, kind, self._tensor(name, tensor))
 
     def regions(self) -> list[tuple[int, int]]:
         """Storage that overlaps is one region, so that it overlaps on the GPU too."""

@@ -45,3 +45,4 @@ class Call:
     arguments: list[Argument]  # constants among them, and last the two that Triton adds
     regions: list[tuple[int, int]]  # the address and size of the storage behind the tensors
     labels: dict[str, str]
+    pointees: list[Argument]  # tensors whose addresses are among the data

@@ -16,6 +16,7 @@ from triton.runtime.cache import get_cache_manager
 
 from .arguments import Flattener
 from .calls import Binary, Call
+from .pointees import add_pointees
 
 Launcher = Callable[[Binary, Call], None]
 
@@ -146,9 +147,9 @@ class _Kernel:
             on_entry(launch_metadata)
         if all(groups):
             binary = Binary(metadata.hash, code, self._ir, self._sources)
-            driver.active.launch(
-                binary, Call(groups, warps, lds, flat.arguments, flat.regions(), labels)
-            )
+            pointees = add_pointees(flat) if "tt.int_to_ptr" in self._ir else []
+            call = Call(groups, warps, lds, flat.arguments, flat.regions(), labels, pointees)
+            driver.active.launch(binary, call)
         if on_exit:
             on_exit(launch_metadata)
 
