@@ -79,9 +79,9 @@ class ObservingCheck(Check):
         found = self.scene.image.site(self.scene.address_of_site(site))
         return (found.file, found.line) if found.line else site
 
-    def shadow(self, size: int) -> int:
+    def shadow(self, size: int, *, is_swept: bool = False) -> int:
         """The address of zeroed memory that lasts as long as `state`."""
-        return self.keep(zeroed(size))
+        return self.keep(zeroed(size, is_swept=is_swept))
 
     def keep(self, array: NDArray[Any]) -> int:
         """Likewise, of an array's contents."""

@@ -4,7 +4,7 @@ import functools
 import mmap
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -14,9 +14,9 @@ from wavedbg.errors import InputError
 from wavedbg.jit.function import current
 from wavedbg.jit.values import U32, UNSIGNED, Bool, Integer
 
-# LLVM takes the float environment as one integer, as wide as Linux's `fenv_t` on each machine.
 _NO_RESERVE = 0x4000  # MAP_NORESERVE, which `mmap` names only from Python 3.13
 
+# LLVM takes the float environment as one integer, as wide as Linux's `fenv_t` on each machine.
 _ENVIRONMENTS = {"x86_64": "i256", "aarch64": "i64"}
 
 
@@ -35,9 +35,15 @@ def processor() -> tuple[str, str]:
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
 
-def zeroed(size: int) -> NDArray[np.uint8]:
-    """Pages for native code, which cost memory only once they are written."""
+def zeroed(size: int, *, is_swept: bool = False) -> NDArray[np.uint8]:
+    """Pages for native code, which cost memory only once they are written.
+
+    For memory that is swept through, large pages save most of the faults.
+    """
     pages = mmap.mmap(-1, max(size, 1), flags=mmap.MAP_PRIVATE | _NO_RESERVE)
+    if is_swept:
+        with suppress(OSError):  # a kernel without them
+            pages.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(pages, np.uint8)
 
 
