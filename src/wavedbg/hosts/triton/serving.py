@@ -133,8 +133,9 @@ def _written(
 
 
 def _call(message: dict[str, Any]) -> Call:
-    lists = {key: [_argument(**each) for each in message[key]] for key in ("arguments", "pointees")}
-    return Call(**message | lists)
+    for key in ("arguments", "pointees"):
+        message[key] = [_argument(**each) for each in message[key]]
+    return Call(**message)
 
 
 def _argument(name: str, type: str, value: Any) -> Argument:
