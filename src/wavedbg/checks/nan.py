@@ -139,7 +139,7 @@ def _floats(kind: DataType, offset: int) -> Iterator[tuple[int, Number]]:
         yield offset, kind
     elif isinstance(kind, Array):
         for index in range(min(kind.count, 64)):
-            yield from _floats(kind.element, offset + index * kind.element.size)
+            yield from _floats(kind.element, offset + index * kind.step)
     elif isinstance(kind, Struct) and not kind.heading.startswith("union"):
         for member in kind.members:
             yield from _floats(member.type, offset + member.offset)
