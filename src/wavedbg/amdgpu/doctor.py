@@ -175,7 +175,7 @@ def _timeout_setting(device: Device) -> str:
     if not shown or "," in shown:
         return shown
     command_line = (device.system.text("/proc/cmdline") or "").partition(" -- ")[0]
-    *_, given = "", *_TIMEOUT_AT_BOOT.findall(command_line)
+    given: str = ["", *_TIMEOUT_AT_BOOT.findall(command_line)][-1]
     if given.partition(",")[0] != shown:
         raise _Unfit(
             f"the kernel shows only the first value, {shown}, and it is not from the command line",
