@@ -13,6 +13,8 @@ from tests.support import mesa
 from tests.support.cli import EXAMPLES, each, wavedbg
 from tests.support.shaders import SOURCES, glslang, line_of, load, with_new_tools
 from wavedbg.program.shaders import Shader
+from wavedbg.program.shaders.glslang import compile_source
+from wavedbg.program.toolchain import Options
 from wavedbg.radv import trial
 
 RACY = [SOURCES / "racy.comp", "--groups", 1, "--arg", "arange:f32:128"]
@@ -126,6 +128,28 @@ def test_check_finds_a_missing_barrier_and_its_line():
     assert "tile[" in race["message"]
     assert "-O 0" in race["command"]
     assert wavedbg("check", *RACY, "-D", "FIXED").status == 0
+
+
+def test_a_launch_s_findings_have_lines_and_its_results_are_the_shipped_code_s():
+    def checked(**options):
+        data = np.arange(128, dtype="f4")
+        launch = load(SOURCES / "racy.comp").launch(data, groups=1)
+        return launch.check(only="race", **options), data
+
+    ((race,), data), (shipped, expected) = checked(), checked(twin=False)
+    assert race.line in (line_of("racy.comp", "tile[i] ="), line_of("racy.comp", "= tile["))
+    assert race.in_twin
+    assert [(each.line, each.in_twin) for each in shipped] == [(None, False)]
+    assert data.tobytes() == expected.tobytes() != np.arange(128, dtype="f4").tobytes()
+
+
+def test_headers_that_include_each_other_need_a_guard(tmp_path):
+    (main := tmp_path / "main.comp").write_text('#version 450\n#include "a.glsl"\nvoid main() {}\n')
+    (tmp_path / "a.glsl").write_text('#include "b.glsl"\n/*\n#include "a.glsl"\n*/\n')
+    (tmp_path / "b.glsl").write_text('#pragma once\n#include "a.glsl"\n')
+    assert "a.glsl includes b.glsl includes a.glsl, without end" in refusal("info", main)
+    (tmp_path / "b.glsl").write_text('#ifndef B\n#define B\n#include "a.glsl"\n#endif\n')
+    assert compile_source(main, Options()).image
 
 
 def test_a_second_load_needs_no_driver_until_something_changes(tmp_path, monkeypatch):

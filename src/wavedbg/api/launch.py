@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg import program
+from wavedbg.api import twins
 from wavedbg.api.arguments import Argument, resolve
-from wavedbg.api.checking import Selection, check_to_the_end, stop_at_findings
+from wavedbg.api.checking import CheckInterrupted, Selection, check_to_the_end, stop_at_findings
 from wavedbg.api.copies import copy_buffers, with_buffers
 from wavedbg.api.session import Session
 from wavedbg.api.targets import DEFAULT_DEVICE, check_device, open_device
@@ -117,12 +118,26 @@ class Launch:
         suppress: Names = (),
         seed: int = 0,
         output: TextIO | None = None,
+        twin: bool = True,
     ) -> list[Finding]:
-        """Run to the end under the checks. A fault is the last finding, and is not raised."""
+        """Run to the end under the checks. A fault is the last finding, and is not raised.
+
+        With `twin`, a shader's findings that have no lines are found again in an instrumented one.
+        """
         selection = Selection.of(only, skip, also, suppress)
         prepared, execution = self._begin(deterministic=True, seed=seed)
         with self._open(prepared, execution) as session:
-            return check_to_the_end(session, prepared, execution, selection, output)
+            findings = check_to_the_end(session, prepared, execution, selection, output)
+            instrumented = twins.twin_of(prepared, session, findings) if twin else None
+        if instrumented is None:
+            return findings
+        execution = self._start(instrumented, deterministic=True, seed=seed)
+        with self._open(instrumented, execution) as session:
+            try:
+                again = check_to_the_end(session, instrumented, execution, selection, output)
+            except CheckInterrupted as interruption:
+                raise CheckInterrupted(str(interruption), findings) from None
+        return twins.preferred(again, findings)
 
     def debug(
         self,
@@ -173,9 +188,14 @@ class Launch:
             raise InputError(f"the seed must be a whole number from 0 to 2**64 - 1, not {seed!r}")
         # A run changes the program's own variables, so only the first can use these.
         prepared = self._checked if self._session is None else self._prepare()
+        return prepared, self._start(prepared, deterministic=deterministic, seed=seed)
+
+    def _start(
+        self, launch: program.PreparedLaunch, *, deterministic: bool, seed: int
+    ) -> Execution:
         target = open_device(self._device) if isinstance(self._device, str) else self._device
-        return prepared, target.start(
-            prepared.dispatch, prepared.mappings, deterministic=deterministic, seed=int(seed)
+        return target.start(
+            launch.dispatch, launch.mappings, deterministic=deterministic, seed=int(seed)
         )
 
     def _open(self, prepared: program.PreparedLaunch, execution: Execution) -> Session:

@@ -22,6 +22,8 @@ def constants(given: Mapping[Any, object] | Iterable[str]) -> tuple[tuple[str, o
     """Specialisation constants, from a mapping or from words of the form ID=V."""
     if isinstance(given, Mapping):
         pairs = [(str(key), value) for key, value in given.items()]
+    elif not isinstance(given, Iterable):
+        raise InputError(f"specialisation constants are given as {{ID: V}}, not as {given!r}")
     else:
         pairs = list(map(_split, [given] if isinstance(given, str) else given))
     return tuple(

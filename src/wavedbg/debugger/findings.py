@@ -75,6 +75,7 @@ class Finding:
     notes: tuple[Note, ...] = ()
     fatal: bool = False  # the kernel did not run to its end
     fault: "Fault | None" = None  # if that is why
+    in_twin: bool = False  # found again in an instrumented shader, to which `moment` belongs
 
     @property
     def message(self) -> str:

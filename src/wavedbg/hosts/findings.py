@@ -13,8 +13,7 @@ class Findings:
     """A finding is told once for each kernel and place."""
 
     def __init__(self, settings: Settings) -> None:
-        self._build = f"--arch {settings.arch} -O {settings.opt}"
-        self._build += " --first-config" * settings.first_config
+        self._settings = settings
         self._places: dict[tuple[str, str, str, bool], Finding] = {}
         self._checked = self._flawed = 0
 
@@ -32,8 +31,15 @@ class Findings:
 
     def reports(self, record: Record, findings: Iterable[Finding]) -> Iterator[str]:
         for finding in findings:
-            options = f"{self._build} --dispatch {record.number} -ex 'goto {finding.moment}'"
+            options = self._options(record, finding)
             yield f"[In {record}]\n{finding.report}\n  To debug: wavedbg exec {options} -- ..."
+
+    def _options(self, record: Record, finding: Finding) -> str:
+        settings, opt, way = self._settings, self._settings.opt, f"-ex 'goto {finding.moment}'"
+        if finding.in_twin:  # whose moments are not those of the program's own pipeline
+            opt, way = 0, f"--check --only {finding.kind} " * (not finding.fault) + "-ex continue"
+        build = f"--arch {settings.arch} -O {opt}" + " --first-config" * settings.first_config
+        return f"{build} --dispatch {record.number} {way}"
 
     def tally(self) -> str:
         counts = Counter(str(finding.severity) for finding in self._places.values())

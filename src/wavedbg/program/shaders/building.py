@@ -103,14 +103,14 @@ def _build(spirv: bytes, entry: str, options: Options, compiler: Compiler) -> Bu
     if constants := specialising.constants_for(shader, options):
         shader = Shader(spirv, entry, constants, trusted=True)
     arch, instrumented = options.arch or Arch.GFX1100, str(options.opt) == "0"
+    return compile_shader(shader, arch, options.wave_size, compiler, instrumented=instrumented)
+
+
+def compile_shader(
+    shader: Shader, arch: Arch, wave_size: int | None, compiler: Compiler, *, instrumented: bool
+) -> Build:
     _check_limits(shader)
-    settings = (
-        arch,
-        options.wave_size,
-        instrumented,
-        shader.entry,
-        sorted(shader.specialised.items()),
-    )
+    settings = (arch, wave_size, instrumented, shader.entry, sorted(shader.specialised.items()))
     key = cache.digest(_own_version(), compiler.identity(arch), shader.spirv, repr(settings))
     if cached := store.fetch(key):
         return cached
@@ -120,7 +120,7 @@ def _build(spirv: bytes, entry: str, options: Options, compiler: Compiler) -> Bu
         constants=shader.specialised,
         buffers=_buffers(shader),
         push_size=align(shader.push_constants.type.size, 4) if shader.push_constants else 0,
-        wave_size=options.wave_size,
+        wave_size=wave_size,
         optimise=not instrumented,
         extensions=[each.text(0) for each in shader.module.all(Op.EXTENSION)],
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from wavedbg import cache, decoding
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
+from wavedbg.program.shaders.includes import refuse_cycles
 from wavedbg.program.shaders.spirv.module import Instruction, Module, assemble, string_words
 from wavedbg.program.shaders.spirv.numbers import Op
 from wavedbg.program.shaders.spirv.sources import ALLOW_INCLUDES
@@ -35,6 +36,7 @@ def compile_source(path: Path, options: Options) -> Build:
     with workspace() as name:
         output, began = Path(name, "shader.spv"), Path(name).stat().st_ctime_ns
         copies = Copies(main, flags, Path(name, "copies"), _acceptable)
+        refuse_cycles(main, copies.folders)
         command = [program, "-o", str(output), *map(copies.redirected, (*flags, str(main)))]
         done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
         if done.returncode or not output.exists():

@@ -4,6 +4,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from collections.abc import Mapping as Named
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,13 +41,12 @@ def prepare_shader(kernel: Kernel, arguments: Arguments, grid: Grid, lds: int) -
     assert isinstance(kernel, ShaderKernel)
     if lds or any(grid.offsets):
         raise InputError("a shader takes neither dynamic LDS nor a global offset")
-    if (linkage := kernel.record.linkage) is None:
-        raise InputError(f"{kernel.name} was taken from a program; launch its source or SPIR-V")
+    slots = _described(kernel)
     packer = pack_arguments(kernel, arguments)
     buffers, extents = place(packer.buffers)
     packer.write_pointers(extents)
     bound = {}
-    for slot, name, _, offset in _slots(kernel, [slot for slot, _, _ in linkage.descriptors]):
+    for slot, name, _, offset in _slots(kernel, slots):
         assert offset is not None
         if address := int.from_bytes(packer.kernarg[offset : offset + 8], "little"):
             end = max(e.address + e.size for e in extents.values() if _holds(e, address))
@@ -54,19 +54,59 @@ def prepare_shader(kernel: Kernel, arguments: Arguments, grid: Grid, lds: int) -
             limits.check_size(f"argument {name}", size, _LARGEST_RANGE)
             bound[slot] = address, size
     extents |= {extent.name: extent for extent in _extents(kernel, bound)}
-    tables = [("arguments", _ARGUMENTS, packer.kernarg), *_descriptor_sets(linkage, bound)]
+    launch = _laid_out(kernel, grid, packer.kernarg, bound, buffers, extents.values())
+    return replace(launch, buffers=packer.buffers)
+
+
+def relaunch(launch: PreparedLaunch, kernel: ShaderKernel) -> PreparedLaunch:
+    """With another build of the same shader. `launch.mappings` hold the buffers."""
+    extents = {each.name: each for each in launch.extents if each.kind == "argument"}
+    bound = {
+        slot: (extents[name].address, extents[name].size)
+        for slot, name, _, _ in _slots(kernel, _described(kernel))
+        if name in extents
+    }
+    (table,) = (each.data for each in launch.mappings if each.address == launch.kernarg_address)
+    padded = bytearray(table.tobytes() + bytes(2 * layout.LOAD_SLACK))
+    starts = [extent.address for extent in extents.values()]
+    buffers = [m for m in launch.mappings if any(m.address <= at < m.end for at in starts)]
+    again = _laid_out(kernel, launch.grid, padded, bound, buffers, extents.values())
+    dispatch = replace(again.dispatch, first_group=launch.dispatch.first_group)
+    return replace(again, dispatch=dispatch, buffers=launch.buffers)
+
+
+def _linkage(kernel: ShaderKernel) -> Linkage:
+    if (linkage := kernel.record.linkage) is None:
+        raise InputError(f"{kernel.name} was taken from a program; launch its source or SPIR-V")
+    return linkage
+
+
+def _described(kernel: ShaderKernel) -> list[Slot]:
+    return [slot for slot, _, _ in _linkage(kernel).descriptors]
+
+
+def _laid_out(
+    kernel: ShaderKernel,
+    grid: Grid,
+    arguments: bytearray,
+    bound: Bound,
+    buffers: Iterable[Mapping],
+    extents: Iterable[Extent],
+) -> PreparedLaunch:
+    linkage = _linkage(kernel)
+    tables = [("arguments", _ARGUMENTS, arguments), *_descriptor_sets(linkage, bound)]
     segments = load_segments(kernel.code, layout.CODE)
-    words = tuple(_user_sgprs(kernel, linkage, grid, packer.kernarg))
+    words = tuple(_user_sgprs(kernel, linkage, grid, arguments))
     return PreparedLaunch(
         kernel=kernel,
         grid=grid,
         dispatch=dispatch_of(kernel, grid, kernel.lds_size, segments, words),
         mappings=(*segments, *(_constant(at, data) for _, at, data in tables), *buffers),
-        extents=(*extents.values(), *(Extent("segment", n, at, len(d)) for n, at, d in tables)),
+        extents=(*extents, *(Extent("segment", n, at, len(d)) for n, at, d in tables)),
         load_address=layout.CODE,
         kernarg_address=_ARGUMENTS,
         parameters=kernel.parameters,
-        buffers=packer.buffers,
+        buffers={},
         printf=None,
     )
 

@@ -12,6 +12,7 @@ import click
 
 from wavedbg.api import Finding, Request
 from wavedbg.api.checking import CheckInterrupted
+from wavedbg.api.twins import confirms
 from wavedbg.errors import InputError
 from wavedbg.text import format_count
 from wavedbg.ui import output, sarif
@@ -50,7 +51,7 @@ def check(seed: int, sarif_path: str | None, as_json: bool, **options: Any) -> S
     printed, began, status = io.StringIO(), time.perf_counter(), None
     try:
         with progress_bar(job.launch.progress):
-            findings = job.launch.check(**selection, seed=seed, output=printed)
+            findings = job.launch.check(**selection, seed=seed, output=printed, twin=False)
         if located := _with_lines(request, job, findings, {**selection, "seed": seed}):
             job, findings = located
             if not is_quiet:
@@ -80,15 +81,14 @@ def check(seed: int, sarif_path: str | None, as_json: bool, **options: Any) -> S
 def _with_lines(
     request: Request, job: Job, findings: list[Finding], settings: dict[str, Any]
 ) -> tuple[Job, list[Finding]] | None:
-    """A shader may ship without lines. Instrumented, it may show every kind of finding again."""
+    """From the file itself, unlike `Launch.check`, so that `debug -O 0` has the same moments."""
     is_shader = job.kernel.caveat and job.program.compiler
     if request.opt is not None or not is_shader or all(finding.line for finding in findings):
         return None
     twin = Job.of(replace(request, opt=0))
     with progress_bar(twin.launch.progress):
         again = twin.launch.check(**settings, output=io.StringIO())
-    located = {finding.kind for finding in again if finding.line}
-    return (twin, again) if located >= {finding.kind for finding in findings} else None
+    return (twin, again) if confirms(again, findings) else None
 
 
 def _tally(findings: list[Finding]) -> str:

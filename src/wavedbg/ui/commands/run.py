@@ -96,7 +96,7 @@ def _results(launch: Launch, saved: dict[Path, NDArray[Any]]) -> list[str]:
     rows = [
         (
             f"  {name}",
-            arrays.type_name(array),
+            f"struct[{array.size}]" if array.dtype.names else arrays.type_name(array),
             _preview(array),
             " ".join(f"saved to {path}" for path, source in saved.items() if source is array),
         )
@@ -106,6 +106,8 @@ def _results(launch: Launch, saved: dict[Path, NDArray[Any]]) -> list[str]:
 
 
 def _preview(array: NDArray[Any]) -> str:
+    if array.dtype.names:  # one record, such as a quantised block, may fill the screen
+        return f"{array.nbytes:,} bytes"
     first = arrays.widened(array.reshape(-1)[:_PREVIEWED])
     texts = [f"{item:.6g}" if first.dtype.kind == "f" else str(item) for item in first]
     return "{" + ", ".join(texts + ["..."] * (array.size > _PREVIEWED)) + "}"
