@@ -7,6 +7,7 @@ import signal
 import pexpect
 import pytest
 
+from scripts.terminal import EXITED, Terminal
 from tests.support.cli import COMMAND
 from tests.support.hosts import counting, triton_settings
 
@@ -88,3 +89,36 @@ def test_the_prompt_ends_with_the_program(spawn):
     os.kill(program, signal.SIGKILL)
     child.expect_exact("The program was ended by signal 9")
     assert status_of(child) == 137
+
+
+def on_screen(*actions):
+    settings = {"WAVEDBG_CACHE": os.environ["WAVEDBG_CACHE"], **triton_settings()}
+    return Terminal([*COMMAND, "exec", "--tui", "--", *counting(*actions)], (100, 30), settings)
+
+
+def test_the_full_screen_view_follows_the_program():
+    with on_screen("bumps=1", "show", "square", "show", "pause") as terminal:
+        terminal.wait_for("[In dispatch 1 (bump)]", "Disassembly bump")
+        terminal.enter("heat $lane * 3")
+        terminal.enter("next-dispatch")
+        terminal.wait_for("numbers {2}", "Disassembly square", "$lane * 3")
+        terminal.enter("continue")
+        terminal.wait_for("numbers {4}")
+        terminal.press("C-c")
+        terminal.wait_for("between dispatches")
+        terminal.enter("continue")
+        terminal.wait_for("the program, ")
+        terminal.press("C-q")
+        assert terminal.wait_for(f"{EXITED} 0").startswith("numbers {2}\nnumbers {4}\n")
+
+
+@pytest.mark.long
+def test_the_full_screen_view_sees_the_program_fail():
+    with on_screen("overrun") as terminal:
+        terminal.wait_for("[In dispatch 1 (bump)]")
+        terminal.enter("continue")
+        terminal.wait_for("fault: out-of-bounds")
+        terminal.enter("continue")
+        terminal.wait_for(" ended ", "The program exited with status 1.")
+        terminal.enter("quit")
+        assert "RuntimeError" in terminal.wait_for(f"{EXITED} 1")

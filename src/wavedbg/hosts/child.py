@@ -20,15 +20,27 @@ _WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
 class Child:
-    """It has our standard streams, and any other descriptors that we were given."""
+    """It has our descriptors. Given an `output`, it writes there instead, and has no input."""
 
     def __init__(
-        self, command: Sequence[str], environment: Mapping[str, str], *, ignores_ctrl_c: bool
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        *,
+        ignores_ctrl_c: bool,
+        output: int | None = None,
     ) -> None:
         inherited = {signal.SIGINT: signal.SIG_IGN} if ignores_ctrl_c else {}
         try:
             with _handling(inherited):
-                self._process = subprocess.Popen(command, env=environment, close_fds=False)
+                self._process = subprocess.Popen(
+                    command,
+                    stdin=None if output is None else subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    env=environment,
+                    close_fds=False,
+                )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"cannot run {command[0]}: {cause}") from None

@@ -63,6 +63,14 @@ class Debugging:
         self._running.serve()
         yield from self._tell_of_end()
 
+    def interrupt(self) -> None:
+        """Safe from any thread."""
+        self._supervisor.interrupt()
+
+    def progress(self) -> tuple[int, int]:
+        """Of the dispatch that is being debugged, as `Launch.progress`."""
+        return turn.launch.progress() if (turn := self._turn) else (0, 0)
+
     def close(self) -> None:
         stop = self.session.stop
         self._supervisor.faulted |= stop.reason is Reason.FAULT

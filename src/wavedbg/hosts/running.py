@@ -42,7 +42,11 @@ class Running:
 
 @contextlib.contextmanager
 def start(
-    command: Sequence[str], settings: Settings, report: Callable[[str], None], shares_ctrl_c: bool
+    command: Sequence[str],
+    settings: Settings,
+    report: Callable[[str], None],
+    shares_ctrl_c: bool,
+    output: int | None = None,
 ) -> Iterator[Running]:
     """Leaving ends the program, if it still runs."""
     refuse_hip(command[0])
@@ -53,6 +57,6 @@ def start(
         for host in _hosts():
             stack.enter_context(host(supervisor, environment))
         stack.callback(supervisor.abandon)
-        child = Child(command, environment, ignores_ctrl_c=not shares_ctrl_c)
+        child = Child(command, environment, ignores_ctrl_c=not shares_ctrl_c, output=output)
         stack.enter_context(child.tied(supervisor.close, supervisor.leftovers))
         yield Running(supervisor, child, shares_ctrl_c)

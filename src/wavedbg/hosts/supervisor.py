@@ -59,6 +59,7 @@ class Supervisor:
         self._matches = self._picked = 0
         self._capture = settings.capture
         self._has_console = settings.debug
+        self._is_interrupted = False
 
     # For hosts
 
@@ -109,6 +110,14 @@ class Supervisor:
         while (turn := self._turn) and not wait([turn.outcome], _NUDGE_SECONDS).done:
             turn.launch.interrupt()
 
+    def interrupt(self) -> None:
+        """As Ctrl-C would, for a serving thread that is not the main one."""
+        if turn := self._turn:
+            turn.launch.interrupt()
+        else:
+            self._is_interrupted = True
+            self._inbox.put(None)
+
     # For the thread that serves it
 
     def serve(self) -> None:
@@ -122,9 +131,12 @@ class Supervisor:
 
     def next_picked(self) -> Turn | None:
         """Run dispatches until one is picked, and give it until it is settled. None at the end."""
+        self._is_interrupted = False
         while not self.ended.is_set():
             if (turn := self._turn or self._inbox.get()) is None:
-                break
+                if self._is_interrupted and not self.ended.is_set():
+                    raise KeyboardInterrupt
+                continue
             self._turn, turn.record.state = turn, "running"
             if turn.is_picked:
                 self._capture_once(turn)

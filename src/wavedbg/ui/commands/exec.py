@@ -14,6 +14,8 @@ from wavedbg.ui.commands.debug import Scripted
 from wavedbg.ui.console import Console
 from wavedbg.ui.options import check_options, take_selection
 from wavedbg.ui.output import Status
+from wavedbg.ui.tui import require_terminal
+from wavedbg.ui.tui.relay import program_output
 
 if TYPE_CHECKING:
     from wavedbg.hosts.debugging import Debugging
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 @click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
 @click.option("-x", "scripts", multiple=True, metavar="FILE", help="Run a file of commands.")
 @click.option("--batch", "-batch", is_flag=True, help="After -ex and -x, let the program run on.")
+@click.option("--tui", is_flag=True, help="As --debug, on the whole screen.")
 @click.option("--kernel", metavar="GLOB", help="Pick the dispatches of these kernels.")
 @click.option("--dispatch", type=int, metavar="N", help="Pick only the Nth of those, from 1.")
 @click.option("--capture", type=Path, metavar="FILE", help="Save the first one that is picked.")
@@ -42,6 +45,7 @@ def exec_(
     commands: tuple[str, ...],
     debug: bool,
     batch: bool,
+    tui: bool,
     opt: int | None,
     **options: Any,
 ) -> int:
@@ -49,10 +53,20 @@ def exec_(
     from wavedbg.hosts.running import start
     from wavedbg.hosts.settings import Settings
 
-    debug = debug or bool(commands)
+    if tui and batch:
+        raise InputError("exec takes --tui or --batch, not both")
+    debug = debug or tui or bool(commands)
     opt = (0 if debug else 2) if opt is None else opt
     selection = take_selection(options)
     settings = Settings(debug=debug, opt=opt, selection=selection, **options)
+    if tui:
+        require_terminal()
+        with (
+            program_output() as relayed,
+            start(command, settings, output.warn, shares_ctrl_c=False, output=relayed) as running,
+        ):
+            _debug_on_screen(running, commands)
+        return _status(running, went_well=True)
     with _terminal(debug and not batch) as terminal:
         if debug and not (batch or commands or terminal):
             raise InputError("--debug needs a terminal to prompt on; without one, give -ex or -x")
@@ -79,6 +93,16 @@ def _debug(running: "Running", commands: tuple[str, ...], terminal: TextIO | Non
         console.close()
         _conclude(running, debugging, lets_go=terminal is None)
     return terminal is not None or not console.failed
+
+
+def _debug_on_screen(running: "Running", commands: tuple[str, ...]) -> None:
+    from wavedbg.hosts.debugging import Debugging
+    from wavedbg.ui.tui.app import show  # Textual is slow to start
+
+    if first := running.supervisor.next_picked():
+        with contextlib.closing(Debugging(running, first)) as debugging:
+            show(debugging.session, debugging.progress, f"[In {first.record}]", commands, debugging)
+            _conclude(running, debugging, lets_go=False)
 
 
 def _conclude(running: "Running", debugging: "Debugging", *, lets_go: bool) -> None:

@@ -96,7 +96,7 @@ class Adapter:
 
     def tick(self) -> None:
         """Now and then while busy, show what the kernel has printed, and how far it has come."""
-        # The checks first run the kernel to its end, and begin again if they are interrupted.
+        # The checks run ahead of the kernel, and begin again if they are interrupted.
         if self._running.is_continuing and not self._debuggee.is_checked:
             with self._running.held():
                 pass

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 import time
 from collections.abc import Sequence
 from typing import ClassVar
@@ -20,20 +21,28 @@ from wavedbg.ui.progress import Poll
 from wavedbg.ui.tui import bars, keys, styles, terminal
 from wavedbg.ui.tui.desk import Desk
 from wavedbg.ui.tui.model.snapshot import Snapshot, Waves
-from wavedbg.ui.tui.model.worker import Completion, Quit, Said, Worker
+from wavedbg.ui.tui.model.worker import Away, Completion, Program, Quit, Said, Worker
 from wavedbg.ui.tui.panes.pane import Pane
 from wavedbg.ui.tui.prompt import Prompt
+from wavedbg.ui.tui.relay import Lines
 
 _TICK = 0.1  # seconds
 _QUIET = 0.25  # seconds of work that are not yet shown as running
 
 
-def show(session: Session, poll: Poll, banner: str, commands: Sequence[str]) -> bool:
+def show(
+    session: Session,
+    poll: Poll,
+    banner: str,
+    commands: Sequence[str],
+    program: Program | None = None,
+) -> bool:
     """Take the terminal until the user leaves. Says whether it met a fault or a finding."""
     for name in ("COLUMNS", "LINES"):  # Textual would believe them, whatever the terminal says
         os.environ.pop(name, None)
-    view = View(session, poll, banner, commands)
+    view = View(session, poll, banner, commands, program)
     asyncio.run(view.serve())
+    view.printed.replay()
     if view.return_code:  # Textual has shown the cause
         raise SystemExit(view.return_code)
     return view.worker.met_trouble
@@ -70,11 +79,19 @@ class View(App[None]):
         """The worker has done something."""
 
     def __init__(
-        self, session: Session, poll: Poll, banner: str = "", commands: Sequence[str] = ()
+        self,
+        session: Session,
+        poll: Poll,
+        banner: str = "",
+        commands: Sequence[str] = (),
+        program: Program | None = None,
     ) -> None:
         super().__init__(driver_class=terminal.Driver, ansi_color=True)
         self.theme = "ansi-dark"  # which leaves the terminal's own colours, be they light or dark
-        self.worker = worker = Worker(session, lambda: self.post_message(self.Woken()))
+        self.worker = worker = Worker(session, lambda: self.post_message(self.Woken()), program)
+        self.printed = Lines(worker.say)
+        self._relays = program is not None
+        self._away: Away | None = None
         self.snapshot: Snapshot | None = None
         self._poll, self._commands = poll, commands
         self._greeting = Said("\n".join(filter(None, (banner, str(session.stop)))))
@@ -92,6 +109,8 @@ class View(App[None]):
         yield self._hints
 
     def on_mount(self) -> None:
+        if self._relays:  # Textual has put streams of its own there, and will restore ours
+            sys.stdout = sys.stderr = self.printed
         self.desk.console.add([self._greeting])
         self.set_interval(_TICK, self._tick)
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
@@ -130,8 +149,10 @@ class View(App[None]):
                 case Said():
                     said.append(event)
                 case Snapshot():
-                    self.snapshot = event
+                    self.snapshot, self._away = event, None
                     self.desk.show(event)
+                case Away():
+                    self._away = event
                 case Waves():
                     self.desk.waves.fill(event)
                 case Completion():
@@ -221,6 +242,8 @@ class View(App[None]):
             self._idle_at = now
         if is_running := now - self._idle_at > _QUIET:
             self._status.show(bars.running(*self._poll(), now - self._idle_at))
+        elif self._away:
+            self._status.show(bars.away(self._away.has_ended))
         elif self.snapshot:
             self._status.show(bars.stopped(self.snapshot))
         label = "        >" if self.snapshot and self.snapshot.awaits_end else "(wavedbg)"

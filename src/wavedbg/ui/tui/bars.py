@@ -51,7 +51,14 @@ def stopped(snapshot: Snapshot) -> Text:
     return line
 
 
+def away(has_ended: bool) -> Text:
+    state, advice = ("ended", "quit") if has_ended else ("between dispatches", "continue")
+    return _badge(state, "finished").append(f" The panes show the last stop; '{advice}' is next")
+
+
 def running(finished: int, total: int, seconds: float) -> Text:
+    if not total:  # the program is between the dispatches that we debug
+        return _badge("running", "running").append(f" the program, {seconds:.0f} s")
     filled = _PROGRESS_WIDTH * finished // max(1, total)
     return Text.assemble(
         _badge("running", "running"),

@@ -37,6 +37,10 @@ class LaneReader:
             raise InputError(f"heat/{format} needs an expression")
         self._chosen, self._format = expression, format
 
+    @property
+    def choice(self) -> tuple[str, str]:
+        return self._chosen, self._format
+
     def read(self, variables: Variables) -> Lanes:
         expression = self._chosen or self._follow(variables)
         if self._session.wave is None:

@@ -43,6 +43,13 @@ class Camera:
         self._code = CodeReader(session)
         self._session = session
 
+    def moved_to(self, session: Session) -> "Camera":
+        """For another dispatch, with the user's choices."""
+        camera = Camera(session)
+        camera.variables.wants_registers = self.variables.wants_registers
+        camera.lanes.choose(*self.lanes.choice)
+        return camera
+
     def snapshot(self, window: range) -> Snapshot:
         session, variables = self._session, self.variables.read()
         running = session.wave is not None

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from wavedbg.api import Session
 from wavedbg.errors import Error
@@ -33,16 +33,39 @@ class Quit:
     """The user has asked to leave."""
 
 
+@dataclass(frozen=True)
+class Away:
+    """The program is in no dispatch, so there is nothing to take a snapshot of."""
+
+    has_ended: bool
+
+
+class Program(Protocol):
+    """Under `exec`, where each dispatch has a session of its own."""
+
+    session: Session
+
+    @property
+    def current(self) -> object | None: ...
+
+    @property
+    def has_ended(self) -> bool: ...
+
+    def interrupt(self) -> None: ...
+
+
 # An exception is a fault of ours, which must not leave the screen waiting for ever.
-Event = Said | Snapshot | Waves | Completion | Quit | Exception
+Event = Said | Snapshot | Waves | Completion | Quit | Away | Exception
 
 
 class Worker:
     """`wake` is called on the worker's thread whenever a request is done. No method waits."""
 
-    def __init__(self, session: Session, wake: Callable[[], object]) -> None:
+    def __init__(
+        self, session: Session, wake: Callable[[], object], program: Program | None = None
+    ) -> None:
         self.met_trouble = False
-        self._session, self._wake = session, wake
+        self._session, self._wake, self._program = session, wake, program
         self._camera = Camera(session)
         self._window = range(0)
         self._requests = queue.SimpleQueue[tuple[int, Callable[[], None]] | None]()
@@ -77,7 +100,10 @@ class Worker:
     def insist(self) -> None:
         """To be called now and then, since a kernel that is only about to run ignores the first."""
         if self._done < self._current <= self._cancelled:
-            self._session.interrupt()
+            (self._program or self._session).interrupt()
+
+    def say(self, text: str) -> None:
+        self._events.append(Said(text))
 
     def execute(self, line: str) -> None:
         self._change(lambda: self._execute(line))
@@ -95,7 +121,8 @@ class Worker:
         """These are the waves on screen."""
 
         def job() -> None:
-            if window is self._window:  # or else they have been scrolled past already
+            # They may have been scrolled past already.
+            if window is self._window and not self._is_away:
                 self._events.append(self._camera.waves(window))
 
         self._window = window
@@ -141,7 +168,16 @@ class Worker:
         self._submit(then_look)
 
     def _look(self) -> None:
-        self._events.append(self._camera.snapshot(self._window))
+        if (program := self._program) and program.session is not self._session:
+            self._session, self._camera = program.session, self._camera.moved_to(program.session)
+        if program and self._is_away:
+            self._events.append(Away(program.has_ended))
+        else:
+            self._events.append(self._camera.snapshot(self._window))
+
+    @property
+    def _is_away(self) -> bool:
+        return self._program is not None and self._program.current is None
 
     def _submit(self, job: Callable[[], None]) -> None:
         self._asked += 1
