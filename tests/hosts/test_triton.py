@@ -256,3 +256,29 @@ def test_a_notebook_cell_is_in_no_file(gpu, torch, monkeypatch):
     with launches[0].debug() as session:
         assert "# FILL" in session.execute(f"break {line_of(HABITS, '# FILL')}\ncontinue")
         assert session.tensor("columns").type == "i32[64]"
+
+
+NOTEBOOK = (
+    "import torch, triton, triton.language as tl\nimport wavedbg.triton",
+    "@triton.jit\ndef add(x):\n    at = x + tl.arange(0, 32)\n    tl.store(at, tl.load(at) + 1)",
+    "x = torch.zeros(32)\nadd[(1,)](x)\nprint(x.sum())",
+    "@triton.jit\ndef add(x):\n    at = x + tl.arange(0, 64)\n    tl.store(at, tl.load(at) + 2)",
+    "with wavedbg.triton.record() as launches:\n    add[(1,)](x, num_warps=1)",
+    "with launches[0].debug() as session:\n    print(session.execute('continue'))",
+)
+
+
+@pytest.mark.long
+def test_cells_in_ipython(tmp_path):
+    """A kernel is run, defined again with an overrun, and debugged after its fault."""
+    code = f"""
+from IPython.core.interactiveshell import InteractiveShell
+shell = InteractiveShell.instance(colors="nocolor")
+results = [shell.run_cell(cell, store_history=True) for cell in {NOTEBOOK}]
+print([type(result.error_in_exec).__name__ for result in results])
+"""
+    result = run([sys.executable, "-c", code], IPYTHONDIR=str(tmp_path))
+    assert "tensor(32.)" in result.out
+    debugged = result.out.rpartition("Fault (out-of-bounds) in add")[2]
+    assert "tl.store(at, tl.load(at) + 2)" in debugged
+    assert debugged.endswith(f"{['NoneType'] * 4 + ['Fault', 'NoneType']}\n")
