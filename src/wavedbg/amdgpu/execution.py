@@ -23,6 +23,11 @@ PRECISE_MEMORY = "WAVEDBG_PRECISE_MEMORY"
 _UNTOUCHED = 0xA5  # fills the margins, where the page tables would let a store pass
 
 
+def chosen_vigilance() -> Vigilance:
+    is_precise = os.environ.get(PRECISE_MEMORY, "") not in ("", "0")
+    return Vigilance.HOST if is_precise else Vigilance.CARD
+
+
 class CardExecution(Attachment):
     """It owns the device. Since it can start again, it can also catch a late fault in the act."""
 
@@ -38,7 +43,6 @@ class CardExecution(Attachment):
         self._device, self._mappings = device, mappings
         self._first_contents: dict[Mapping, NDArray[np.uint8]] = {}
         self._is_edited = self._has_results = False
-        is_precise = os.environ.get(PRECISE_MEMORY, "") not in ("", "0")
         try:
             lease = Lease(device)
             self._mirror = Mirror(device, mappings, cached=False)
@@ -49,7 +53,7 @@ class CardExecution(Attachment):
                 mappings,
                 debugged=deterministic,
                 seed=seed,
-                vigilance=Vigilance.HOST if is_precise else Vigilance.CARD,
+                vigilance=chosen_vigilance(),
             )
             self._launch()
         except BaseException:

@@ -1,7 +1,6 @@
 """A program's dispatch, run under our trap handler on the program's own memory."""
 
 import contextlib
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,88 +9,89 @@ from numpy.typing import NDArray
 
 from wavedbg import target
 from wavedbg.amdgpu import jobs
-from wavedbg.amdgpu.execution import PRECISE_MEMORY
+from wavedbg.amdgpu.execution import chosen_vigilance
+from wavedbg.amdgpu.lease import Lease
 from wavedbg.amdgpu.mirror import Mirror
 from wavedbg.amdgpu.programs.guest import Guest
+from wavedbg.amdgpu.programs.program import Program
 from wavedbg.amdgpu.waves.attachment import Attachment
 from wavedbg.amdgpu.waves.bounds import Bounds
-from wavedbg.amdgpu.waves.watching import Vigilance
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch, Instruction
-from wavedbg.program.dispatch import Dispatch, Extent, Mapping
+from wavedbg.program import PreparedLaunch
+from wavedbg.program.dispatch import Dispatch, Mapping
+
+
+@contextlib.contextmanager
+def in_program(guest: Guest, launch: PreparedLaunch) -> Iterator[target.Target]:
+    """The target for one dispatch. Its executions must be closed before this is left.
+
+    The launch's mappings are the program's memory itself, but for the executable one. That is a
+    copy of the shader at an address that is free, so the program's own code is never patched.
+    """
+    program = guest.program
+    with program.stopped(), program.space.uncached(launch.extents), guest.debugging() as lease:
+        yield _Target(program, lease, _Memory(guest, launch.dispatch, launch.mappings))
 
 
 @dataclass(frozen=True)
-class InProgram:
-    """The target for one dispatch.
-
-    Its mappings are the program's memory itself, but for the executable one. That is a copy of
-    the shader at an address that is free, so the program's own code is never patched.
-    """
-
-    guest: Guest
-    extents: Sequence[Extent]  # all that the shader may write
+class _Target:
+    program: Program
+    lease: Lease
+    memory: "_Memory"
 
     def start(
         self, dispatch: Dispatch, mappings: Sequence[Mapping], *, deterministic: bool, seed: int = 0
     ) -> target.Execution:
-        return _Execution(self, dispatch, mappings, deterministic, seed)
+        # Ctrl-C may have cut an earlier start short, before any wave left the handler.
+        self.lease.drain()
+        self.memory.code.upload()
+        execution = _Execution(
+            self.lease,
+            self.memory,
+            dispatch,
+            mappings,
+            debugged=deterministic,
+            seed=seed,
+            vigilance=chosen_vigilance(),
+        )
+        execution.program = self.program
+        execution.attach(jobs.launch(self.lease.device, execution.prepare()))
+        return execution
 
     def refusal(self, instruction: Instruction, arch: Arch, wave_size: int) -> str | None:
         return None
 
 
 class _Execution(Attachment):
-    def __init__(
-        self,
-        place: InProgram,
-        dispatch: Dispatch,
-        mappings: Sequence[Mapping],
-        debugged: bool,
-        seed: int,
-    ) -> None:
-        guest = self._guest = place.guest
-        is_precise = os.environ.get(PRECISE_MEMORY, "") not in ("", "0")
-        vigilance = Vigilance.HOST if is_precise else Vigilance.CARD
-        with contextlib.ExitStack() as undo:
-            undo.enter_context(guest.program.stopped())
-            lease = guest.lease
-            undo.enter_context(guest.scope())
-            undo.enter_context(guest.program.space.uncached(place.extents))
-            undo.callback(lease.put_back)  # what runs next has no handler
-            undo.callback(lease.set_watches, ())
-            memory = _Memory(guest, dispatch, mappings)
-            super().__init__(
-                lease, memory, dispatch, mappings, debugged=debugged, seed=seed, vigilance=vigilance
-            )
-            self.attach(jobs.launch(guest, self.prepare()))
-            self._undo = undo.pop_all()
+    program: Program
 
     def close(self) -> None:
-        with self._undo, contextlib.suppress(jobs.JobLost):  # which has been reported
-            self.detach()
-        self._attached = None
+        if self._attached:
+            with contextlib.suppress(jobs.JobLost):  # which the call that met it has reported
+                self.detach()
+        self._attached = None  # its memory is about to be freed
 
     def _explain(self, event: target.Event) -> target.Event:
         event = super()._explain(event)
         if isinstance(event, target.WaveFault):
-            self._guest.program.new_fault()  # the user hears of this one now
+            self.program.new_fault()  # the user hears of this one now
         return event
 
 
 class _Memory:
     def __init__(self, guest: Guest, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
         self._bounds = Bounds(dispatch, mappings)
-        self._code = Mirror(guest, [each for each in mappings if each.executable], cached=False)
+        self.code = Mirror(guest, [each for each in mappings if each.executable], cached=False)
 
     def read(self, address: int, size: int) -> bytes:
         if self._is_code(address):
-            return self._code.read(address, size)
+            return self.code.read(address, size)
         return b"".join(piece.tobytes() for piece in self._pieces(address, size))
 
     def write(self, address: int, data: bytes) -> None:
         if self._is_code(address):
-            self._code.write(address, data)
+            self.code.write(address, data)
             return
         rest = np.frombuffer(data, np.uint8)
         for piece in list(self._pieces(address, len(data))):

@@ -1,7 +1,6 @@
 """The card as we use it from inside a program's address space."""
 
 import contextlib
-import functools
 import struct
 from collections.abc import Iterator, Sequence
 from ctypes import byref, c_uint64
@@ -12,6 +11,7 @@ from wavedbg.amdgpu.device import Device
 from wavedbg.amdgpu.lease import Lease
 from wavedbg.amdgpu.programs.program import Program
 from wavedbg.amdgpu.programs.requests import Held, Span, chunk_table
+from wavedbg.amdgpu.system import CardError
 
 
 class Guest(Device):
@@ -21,12 +21,28 @@ class Guest(Device):
         super().__init__(program.file.system, program.file.descriptor)
         self.program = program
         self.borrowed: Sequence[int] = ()  # handles of the program's buffers, for our jobs to list
+        self._lease: Lease | None = None
 
-    @functools.cached_property
-    def lease(self) -> Lease:
-        """From now on the program's jobs run on the reserved VMID too."""
-        doctor.require(self)
-        return Lease(self)
+    @contextlib.contextmanager
+    def debugging(self) -> Iterator[Lease]:
+        """Afterwards our waves are dead and the VMID's registers are restored. It is a scope too.
+
+        The lease is kept for the next time, so the program's jobs stay on the reserved VMID.
+        """
+        if self._lease is None:
+            doctor.require(self)
+            self._lease = Lease(self)
+        lease = self._lease
+        with self.scope():
+            try:
+                yield lease
+            finally:
+                try:
+                    lease.set_watches(())
+                    lease.put_back()
+                except CardError:  # the guardian has been killed, and closing does its work
+                    self._lease = None
+                    lease.close()
 
     @property
     def handles(self) -> list[int]:

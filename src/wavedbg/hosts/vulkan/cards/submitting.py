@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 
-from wavedbg.amdgpu.programs.execution import InProgram
+from wavedbg.amdgpu.programs.execution import in_program
 from wavedbg.amdgpu.programs.guest import Guest
 from wavedbg.amdgpu.programs.pieces import Pieces
 from wavedbg.amdgpu.programs.program import Program
@@ -77,10 +77,10 @@ class Submitter:
         guest = pieces.cut()
         if settings.debug:
             supervisor.note(prepared.kernel.caveat)
-        (code,) = (each for each in prepared.mappings if each.executable)
-        mappings = [_copied(each) if each is code else each for each in prepared.mappings]
+        mappings = [_copied(each) if each.executable else each for each in prepared.mappings]
         prepared = dataclasses.replace(prepared, mappings=tuple(mappings))
-        supervisor.submit(launch_of(prepared, InProgram(guest, prepared.extents)), aliases)
+        with in_program(guest, prepared) as target:  # on this thread, which Ctrl-C cannot reach
+            supervisor.submit(launch_of(prepared, target), aliases)
         pieces.account_for(packet, original.entry)
         return True
 
