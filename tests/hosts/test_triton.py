@@ -245,6 +245,7 @@ def test_a_copied_script_has_its_own_name(gpu, torch, habits, tmp_path, monkeypa
     with launches[0].debug() as session:
         assert session.file == str(tmp_path / "héritage.py")
         assert session.locals()[0].name == "columns"
+        assert session.has_variables, "or the full-screen view would show registers instead"
 
 
 def test_a_notebook_cell_is_in_no_file(gpu, torch, monkeypatch):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.dap import Refused
+import wavedbg
+from tests.support.dap import SAXPY, Refused
 
 VALUES = Path(__file__).parents[2] / "debugger/kernels/values.hip"
 
@@ -125,3 +126,19 @@ def test_structs_shadows_and_frames(client):
     assert client.frame["name"] == "values"
     with pytest.raises(Refused, match="no frame"):
         client.scopes(frameId=callee["id"])
+
+
+@pytest.mark.parametrize("edit", ["", "// A new first line.\n"])
+def test_a_capture_shows_its_own_text_once_the_file_has_changed(client, tmp_path, edit):
+    text, source = SAXPY.read_text(), tmp_path / "saxpy.cl"
+    source.write_text(text)
+    kernel = wavedbg.load(source, opt=0).kernel()
+    launch = kernel.launch("zeros:f32:64", "zeros:f32:64", 2.0, 64, groups=1, group_size=64)
+    launch.capture(tmp_path / "saxpy.wdbg")
+    source.write_text(edit + text)
+    client.start(tmp_path / "saxpy.wdbg", [], stopOnEntry=True)
+    client.wait_for("stopped")
+    shown = client.stackTrace(threadId=1)["stackFrames"][0]["source"]
+    assert ("sourceReference" in shown) == bool(edit)
+    if edit:
+        assert client.source(sourceReference=shown["sourceReference"])["content"] == text

@@ -47,6 +47,11 @@ def test_a_change_is_marked_until_the_next_stop(session):
     assert changed_by(camera, session, "lane 2") == [], "another lane's values are no change"
 
 
+def test_an_array_of_one_is_shown_as_a_number(session):
+    assert heat_of(session, "x[i]@1").values == {0: 96, 1: 97, 2: 98, 3: 99}
+    assert "not one number" in heat_of(session, "x[0]@2").problem
+
+
 def test_code_without_variables_shows_registers():
     kernel = wavedbg.load(EXAMPLES / "squares.s").kernel()
     with kernel.launch("zeros:u32:32", groups=1, group_size=32).debug() as session:

@@ -121,7 +121,7 @@ class SourceNames:
         return [each.name for each in declared] + given
 
     def has_variables(self) -> bool:
-        return any(True for _ in self._scope.variables)
+        return bool(self._tensors) or any(True for _ in self._scope.variables)
 
     def has_debug_information(self) -> bool:
         return bool(self._tensors or self._debug.declarations.functions)

@@ -1,14 +1,17 @@
 """Waves as threads, with their frames and the source that those are in."""
 
+import re
 from pathlib import Path
 
 from wavedbg.api import Session, StackFrame
+from wavedbg.errors import InputError
 from wavedbg.text import format_dimensions, printable
 from wavedbg.ui.dap.debuggee import Debuggee, Place, thread_of, wave_of
 from wavedbg.ui.dap.editor import Editor
 from wavedbg.ui.dap.wire import Fields, Handlers, Json
 
 MOST_THREADS = 32  # some editors fetch every thread's stack at every stop
+_UNSURE = re.compile(r"[^!-~]+")  # what an encoding or line ends may change
 
 
 class Stacks:
@@ -17,6 +20,7 @@ class Stacks:
         # While the kernel runs, an editor still needs a thread to pause.
         self._listed: list[Json] = [{"id": thread_of(0), "name": "wave 0"}]
         self._absent: list[str] = []  # files that only the session has the text of
+        self._compared: tuple[Session | None, dict[str, bool]] = None, {}
         self.handlers: Handlers = {
             "threads": self._threads,
             "stackTrace": self._stack_trace,
@@ -47,16 +51,32 @@ class Stacks:
         if frame.file is None or frame.line is None:
             return shown | {"line": 0, "column": 0}
         source = self._editor.source_out(frame.file)
-        if not Path(frame.file).is_file():
+        if not self._is_on_disk(frame.file):
             self._absent += [frame.file] * (frame.file not in self._absent)
             source["sourceReference"] = self._absent.index(frame.file) + 1
         line = self._editor.line_out(frame.line)
         return shown | {"source": source, "line": line, "column": self._editor.first_column}
 
+    def _is_on_disk(self, file: str) -> bool:
+        """A capture has its own text, and the file of that name may have been edited since."""
+        if (session := self._debuggee.session) is not self._compared[0]:
+            self._compared = session, {}
+        if file not in (known := self._compared[1]):
+            known[file] = Path(file).is_file() and _has_same_text(session, file)
+        return known[file]
+
     def _source(self, arguments: Fields) -> Json:
         file = dict(enumerate(self._absent, 1)).get(arguments.get("sourceReference", 0))
         file = file or self._editor.path_in(arguments.object("source").need("path", str))
         return {"content": "".join(f"{line}\n" for line in self._debuggee.session.source(file))}
+
+
+def _has_same_text(session: Session, file: str) -> bool:
+    try:
+        ours, theirs = "".join(session.source(file)), Path(file).read_text("latin-1")
+    except (InputError, OSError):
+        return True  # we have nothing better to show
+    return _UNSURE.sub("", ours) == _UNSURE.sub("", theirs)
 
 
 def threads_around_focus(session: Session) -> list[Json]:

@@ -71,7 +71,8 @@ class LaneReader:
             found = self._session.evaluate(expression)
         except InputError as error:
             return self._lane_by_lane(expression), str(error)
-        _require_number(found.data[0], expression)
+        _number_in(found.data[0], expression)
+        found = found.reshape(-1)
         active = np.flatnonzero(~np.ma.getmaskarray(found)).tolist()
         return {lane: found.data[lane] for lane in active}, ""
 
@@ -85,14 +86,14 @@ class LaneReader:
                 with contextlib.suppress(InputError):
                     if (value := session.read(expression).value) is not None:
                         values[lane] = value[()]
-        for value in values.values():
-            _require_number(value, expression)
-        return values
+        return {lane: _number_in(value, expression) for lane, value in values.items()}
 
 
-def _require_number(value: Any, expression: str) -> None:
-    if value.ndim or value.dtype.kind not in "biuf":
+def _number_in(value: Any, expression: str) -> Any:
+    """An array of one will do, as a lane's part of a small Triton tensor is."""
+    if value.size != 1 or value.dtype.kind not in "biuf":
         raise InputError(f"{expression} is not one number; choose an element or a member")
+    return value.flat[0]
 
 
 def _reinterpreted(value: Any, format: str) -> Any:

@@ -106,6 +106,7 @@ def _is_number(reading: Reading) -> bool:
     """One that may be worth seeing across the lanes."""
     if reading.type == "vgpr":
         return True
-    if "*" in reading.type or reading.text.startswith("{") or (value := reading.value) is None:
+    has_several = reading.text.startswith("{") and "," in reading.text
+    if "*" in reading.type or has_several or (value := reading.value) is None:
         return False
-    return not value.ndim and value.dtype.kind in "biuf"
+    return value.size == 1 and value.dtype.kind in "biuf"
