@@ -8,12 +8,15 @@ from wavedbg.checks.check import ObservingCheck
 from wavedbg.checks.log import Sighting
 from wavedbg.checks.races import handoffs, marks
 from wavedbg.checks.races.handoffs import Order
-from wavedbg.checks.races.shadow import PLANES, Area, Facts, Shadow, Tracking
+from wavedbg.checks.races.shadow import Area, Facts, Shadow, Tracking
+from wavedbg.checks.races.stamping import PLANES
 from wavedbg.checks.races.stamps import MARKED, WRITES, Layout
 from wavedbg.checks.scene import Scene
 from wavedbg.debugger.findings import Finding, Severity
 from wavedbg.isa.instruction import MEMORY, Instruction
 from wavedbg.target.observers import LDS_AREA
+
+_LARGE = 2**21  # bytes, which is a large page
 
 
 class Race(ObservingCheck):
@@ -100,7 +103,8 @@ class Race(ObservingCheck):
     def _area(self, number: int | None, size: int, copies: int) -> Area:
         plane_size = 8 * (size // 4 + 8)  # reads of LDS may overhang it a little
         tracking = Tracking.TRACKED if number in self._tracked else Tracking.UNTOUCHED
-        return Area(tracking, self.shadow(PLANES * plane_size * copies), plane_size)
+        planes = self.shadow(PLANES * plane_size * copies, is_swept=plane_size >= _LARGE)
+        return Area(tracking, planes, plane_size)
 
     def _is_meant(self, plain: int, marked: int, *, in_lds: bool) -> bool:
         """Whether an access that looks plain is taken for an atomic one, by what it meets."""
