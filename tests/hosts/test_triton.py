@@ -229,6 +229,12 @@ def test_the_console_stops_at_findings():
     assert result.status == 1
 
 
+@pytest.mark.long
+def test_a_finding_counts_though_the_user_steps_on_and_quits():
+    options = ["--check", *each("-ex", "continue", "stepi", "quit")]
+    assert execute(options, counting("short=1")).status == 1
+
+
 def test_a_hang_ends_the_dispatch():
     result = execute(["--check"], counting("spin", "show"))
     assert (result.status, result.out) == (1, "")

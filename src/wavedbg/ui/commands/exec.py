@@ -91,6 +91,7 @@ def _debug(running: "Running", commands: tuple[str, ...], terminal: TextIO | Non
         if terminal:
             console.interact(until=running.supervisor.ended)
         console.close()
+        running.supervisor.faulted |= console.has_findings  # though the user may quit mid-dispatch
         _conclude(running, debugging, lets_go=terminal is None)
     return terminal is not None or not console.failed
 
@@ -101,7 +102,9 @@ def _debug_on_screen(running: "Running", commands: tuple[str, ...]) -> None:
 
     if first := running.supervisor.next_picked():
         with contextlib.closing(Debugging(running, first)) as debugging:
-            show(debugging.session, debugging.progress, f"[In {first.record}]", commands, debugging)
+            banner = f"[In {first.record}]"
+            met_trouble = show(debugging.session, debugging.progress, banner, commands, debugging)
+            running.supervisor.faulted |= met_trouble
             _conclude(running, debugging, lets_go=False)
 
 
