@@ -54,7 +54,7 @@ def vmids_written(card, writes):
     [
         (Arch.GFX1100, "kill", 1),
         (Arch.GFX1201, "ctrl-c", 7),
-        (Arch.GFX1201, "exception", 7),
+        pytest.param(Arch.GFX1201, "exception", 7, marks=long),
         pytest.param(Arch.GFX1201, "kill", 1, marks=long),
         pytest.param(Arch.GFX1100, "ctrl-c", 1, marks=long),
         pytest.param(Arch.GFX1100, "exception", 1, marks=long),

@@ -112,3 +112,12 @@ def test_waves_that_get_no_handler_end_by_themselves(kernel):
         with pytest.raises(wavedbg.InputError, match="ended without all of its waves reporting"):
             started(card, launch)
         assert (state(card), card.log) == (before, [])
+
+
+def test_a_long_kernels_prefetch_does_not_run_off_the_end_of_the_handler(tmp_path):
+    text = assembly("s_endpgm\n.fill 4096, 4, 0xbf9f0000", ".amdhsa_inst_pref_size 63")
+    launch = program.prepare(load_source(tmp_path, "k.s", text).kernel(), {}, 1, 1)
+    with Card(Arch.GFX1100) as card:
+        execution = started(card, launch)
+        assert execution.resume() == Finished()
+        execution.close()

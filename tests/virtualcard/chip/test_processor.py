@@ -254,6 +254,7 @@ MISTAKES = {
     "17 user SGPRs": lambda b: b.set("PGM_RSRC2", 17 << 1) + b.dispatch(),
     "66048 bytes of LDS": lambda b: b.set("PGM_RSRC2", 129 << 15) + b.dispatch(),
     "arithmetic exceptions": lambda b: b.set("PGM_RSRC2", 1 << 24) + b.dispatch(),
+    "as INST_PREF_SIZE asks": lambda b: b.set("PGM_RSRC3", 63 << 4) + b.dispatch(),
     "1025 x 8 x 1 is too large": lambda b: b.set("NUM_THREAD_X", 1025) + b.dispatch(),
     "because of the CU masks": lambda b: [
         *(word for n in range(6) for word in b.set(f"STATIC_THREAD_MGMT_SE{n}", 0)),

@@ -70,6 +70,7 @@ probe handler
     wait_all
     note 7, 1
     wait_all
+    forget_sgpr_reads
     s_add_u32 s2, s2, 1
     s_cmp_lt_u32 s2, s3
     s_cbranch_scc1 .Lgo_on
@@ -296,6 +297,7 @@ place case_start
 place case_end
     settle
     s_cselect_b32 s22, 1, 0
+    settle
     v_mov_b32 v22, s20
     v_mov_b32 v23, s21
     v_mov_b32 v24, s22

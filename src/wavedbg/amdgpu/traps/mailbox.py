@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from wavedbg.amdgpu import registers
 from wavedbg.amdgpu.device import Device
 from wavedbg.amdgpu.traps import binary, layout
 from wavedbg.amdgpu.traps.layout import Board, Command, Context, Order, Post
@@ -87,7 +88,14 @@ class Mailbox:
     def through_stub(self, dispatch: Dispatch) -> Dispatch:
         """The dispatch, changed so that each wave begins in the handler and can tell its id."""
         wanted = _GROUP_IDS | (_GROUP_INFO if dispatch.arch is Arch.GFX1100 else 0)
-        return replace(dispatch, entry=self._handler.address, rsrc2=dispatch.rsrc2 | wanted)
+        # The card would fetch as much ahead as suits the kernel, which is past the handler's end.
+        prefetch = registers.COMPUTE_PGM_RSRC3__INST_PREF_SIZE[dispatch.arch].mask
+        return replace(
+            dispatch,
+            entry=self._handler.address,
+            rsrc2=dispatch.rsrc2 | wanted,
+            rsrc3=dispatch.rsrc3 & ~prefetch,
+        )
 
     def place_of(self, wave: int) -> tuple[int, int]:
         group, index = divmod(wave, self._dispatch.waves_per_group)
@@ -112,8 +120,8 @@ class Slot:
 
 
 def _resident_groups(device: Device, dispatch: Dispatch) -> int:
-    registers = max(dispatch.vgpr_count * dispatch.wave_size, _LANE_REGISTERS_PER_SLOT)
-    waves = device.wave_capacity * _LANE_REGISTERS_PER_SLOT // registers
+    taken = max(dispatch.vgpr_count * dispatch.wave_size, _LANE_REGISTERS_PER_SLOT)
+    waves = device.wave_capacity * _LANE_REGISTERS_PER_SLOT // taken
     return -(-waves // dispatch.waves_per_group)
 
 

@@ -136,7 +136,8 @@ def _launch_registers(arch: Arch) -> Iterator[Register]:
     rsrc2 |= _fields(EXCP_EN=(30, 24)) | (_fields(TRAP_PRESENT=6) if gfx11 else {})
     yield Register("PGM_RSRC2", 0x1BB3, rsrc2, 0x1F80)
     rsrc3 = _fields(TRAP_ON_START=10, TRAP_ON_END=11) if gfx11 else {}
-    yield Register("PGM_RSRC3", 0x1BC8, rsrc3, 0x8000_03FF if gfx11 else 0x8000_2FFF)
+    rsrc3 |= _fields(INST_PREF_SIZE=(9 if gfx11 else 11, 4))
+    yield Register("PGM_RSRC3", 0x1BC8, rsrc3, 0x8000_000F if gfx11 else 0x8000_200F)
     yield Register("RESOURCE_LIMITS", 0x1BB5, _fields(WAVES_PER_SH=(9, 0)), 0x07FF_F000)
     ring = _fields(WAVES=(11, 0), WAVESIZE=(26 if gfx11 else 29, 12))
     yield Register("TMPRING_SIZE", 0x1BB8, ring)

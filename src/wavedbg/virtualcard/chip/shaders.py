@@ -15,6 +15,7 @@ from wavedbg.virtualcard.chip.runs import Run
 from wavedbg.virtualcard.chip.sequencer import Context
 
 _MOST_CORES = 128  # that a VMID keeps
+_PREFETCH_GRANULE = 128
 
 
 class _Tenant:
@@ -49,6 +50,7 @@ class ShaderArray:
         if behaviour.resident_waves is not None:
             capacity = min(capacity, max(behaviour.resident_waves // dispatch.waves_per_group, 1))
         self._check_scratch(queue, job)
+        self._check_prefetch(dispatch.entry, queue, job)
         while not tenant.turn.acquire(timeout=POLL_SECONDS):
             job.heed_cancel()
         try:
@@ -92,3 +94,11 @@ class ShaderArray:
         if refused is not None:
             self._mmu.report(job, refused, Client.VECTOR, write=True)
             raise JobError(f"cannot write the scratch ring at {refused:#x}")
+
+    def _check_prefetch(self, entry: int, queue: RegisterFile, job: Job) -> None:
+        """A card fetches the start of a program before its first wave runs."""
+        size = queue.get("PGM_RSRC3", "INST_PREF_SIZE") * _PREFETCH_GRANULE
+        refused = self._mmu.translation(job.vmid).first_refused(entry, size, write=False)
+        if refused is not None:
+            self._mmu.report(job, refused, Client.INSTRUCTION)
+            raise JobError(f"cannot prefetch code at {refused:#x}, as INST_PREF_SIZE asks")
