@@ -63,6 +63,13 @@ def test_where_a_read_went(tmp_path, source, shift, expected):
     )
 
 
+@pytest.mark.parametrize(("address", "kind"), [(0x40, "null"), (0x1_2340_0000, "wild")])
+def test_a_pointer_that_is_no_argument_is_null_only_near_zero(tmp_path, address, kind):
+    kernel = kernel_of(tmp_path, "poke.cl", "kernel void poke(long at) { *(global int *)at = 1; }")
+    fault = fault_of(kernel.launch(address, groups=1, group_size=1))
+    assert f"write through a {kind} pointer" in fault.message
+
+
 @pytest.mark.precise_memory
 def test_lanes_that_miss_on_both_sides_are_reported_apart(tmp_path):
     launch = kernel_of(tmp_path, "copy.cl", COPY).launch(

@@ -23,6 +23,8 @@ from wavedbg.text import format_count, format_ranges
 
 # Further than this from every buffer, an address says nothing about where it came from.
 _REACH = 1 << 35
+# With no null argument to blame, only a small address passes for null plus an offset.
+_NEAR_NULL = 1 << 24
 _ASSERTION = re.compile(r":(\d+): (assertion `.*' failed)")
 _TRITON_ASSERTION = re.compile(r"device (assertion failed: '.*'), in .* at .*:\d+")
 _TRAPS = {
@@ -130,8 +132,9 @@ def _outside_buffers(event: MemoryFault, address: int, image: Image) -> tuple[_M
     if nearest and gap(nearest) <= min(abs(address), _REACH):
         side = "before the start" if address < nearest.address else "past the end"
         return _Miss("out-of-bounds", f"{side} of {_titled(nearest)}", nearest), gap(nearest)
-    if abs(address) <= _REACH:
-        return _Miss("out-of-bounds", f"through a null pointer{_null_arguments(image)}"), 0
+    culprits = _null_arguments(image)
+    if abs(address) <= (_REACH if culprits else _NEAR_NULL):
+        return _Miss("out-of-bounds", f"through a null pointer{culprits}"), 0
     return _Miss("out-of-bounds", "through a wild pointer, far from every buffer"), 0
 
 
