@@ -16,6 +16,7 @@ from tests.support.drm import FOREVER, File, Node, array, refusal
 from wavedbg.errors import InputError
 from wavedbg.isa import Arch
 from wavedbg.virtualcard import Card, Machine
+from wavedbg.virtualcard.folders import private_folder
 from wavedbg.virtualcard.kernel import arguments
 from wavedbg.virtualcard.kernel.uapi import Ioctl, SyncFlag, VmOperation
 from wavedbg.virtualcard.shim import library
@@ -195,6 +196,17 @@ def test_an_awkward_temporary_folder_is_avoided(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(awkward))
     with Card(Arch.GFX1100) as card:
         assert output(card, "print(create(os.open(sys.argv[1], os.O_RDWR)))") == ["1"]
+
+
+def test_the_folder_of_a_process_that_was_killed_is_removed_and_no_other(monkeypatch):
+    script = "import os, wavedbg.virtualcard.folders as f\nwith f.private_folder(): os._exit(0)"
+    with tempfile.TemporaryDirectory() as parent:
+        monkeypatch.setattr(tempfile, "tempdir", parent)
+        with private_folder() as living:
+            subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": parent})
+            assert len(list(living.parent.iterdir())) == 2
+            with private_folder() as new:
+                assert set(living.parent.iterdir()) == {living, new}
 
 
 def test_a_missing_libdrm_names_its_package(card, monkeypatch):

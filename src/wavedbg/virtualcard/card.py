@@ -3,23 +3,16 @@
 import contextlib
 import ctypes
 import os
-import re
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Self
 
-from wavedbg import cache
-from wavedbg.errors import InputError
 from wavedbg.isa import Arch
 from wavedbg.virtualcard.chip import Behaviour, Chip
+from wavedbg.virtualcard.folders import private_folder
 from wavedbg.virtualcard.kernel import NODE, Driver, Filesystem, Overseer
 from wavedbg.virtualcard.machine import Machine
 from wavedbg.virtualcard.shim import Call, Channel, Library, Operation
 from wavedbg.virtualcard.shim.library import preloading
-
-# A socket's path is short, and LD_PRELOAD cannot quote.
-_USABLE_FOLDER = re.compile(r"[!-9;-~]{1,72}")
 
 
 class Card:
@@ -38,7 +31,7 @@ class Card:
         self.arch = arch = Arch(arch)
         self._overseer = overseer or Overseer()
         with contextlib.ExitStack() as parts:
-            self.folder = Path(parts.enter_context(private_folder()))
+            self.folder = parts.enter_context(private_folder())
             self.chip = Chip(arch, behaviour)
             parts.callback(self.chip.close)
             self._driver = Driver(arch, self.chip, machine or Machine(), self._overseer)
@@ -95,16 +88,3 @@ class Card:
         if call.operation is Operation.VULKAN:
             return self._overseer.vulkan(call)
         return self._filesystem.handle(call)
-
-
-def private_folder() -> tempfile.TemporaryDirectory[str]:
-    """For a library and a socket. Only this user can enter it."""
-    choices = tempfile.gettempdir(), os.environ.get("XDG_RUNTIME_DIR"), "/tmp", cache.directory()
-    for folder in map(str, filter(None, choices)):
-        usable = _USABLE_FOLDER.fullmatch(folder) and os.access(folder, os.W_OK)
-        if usable and not os.statvfs(folder).f_flag & os.ST_NOEXEC:
-            return tempfile.TemporaryDirectory(prefix="wavedbg-card-", dir=folder)
-    raise InputError(
-        "wavedbg needs a folder that libraries can be loaded from: "
-        "set TMPDIR to a short path with no spaces, on a file system without noexec"
-    )

@@ -11,7 +11,7 @@ from wavedbg.hosts.supervisor import Supervisor
 from wavedbg.hosts.vulkan.cards import tap
 from wavedbg.hosts.vulkan.layers import Layers
 from wavedbg.isa import Arch
-from wavedbg.virtualcard.card import private_folder
+from wavedbg.virtualcard.folders import private_folder
 from wavedbg.virtualcard.shim import Channel, library
 
 
@@ -26,7 +26,7 @@ def on_card(supervisor: Supervisor, layers: Layers, environment: dict[str, str])
             if card.arch is not arch:
                 raise CardError(f"{card.node} is a {card.arch}; give --arch {card.arch}")
             listener = tap.Tap(supervisor, layers, card)
-        folder = Path(stack.enter_context(private_folder()))
+        folder = stack.enter_context(private_folder())
         path = folder / "libwavedbg-tap.so"
         path.write_bytes(library.layer_with(tap.SOURCE))
         channel = Channel(folder / "channel", listener.answer)
