@@ -11,8 +11,9 @@ import pytest
 from tests.support import kernel_headers
 from tests.support.cli import wavedbg
 from tests.support.machines import address_of, device_on, state, wavedbg_on
-from wavedbg.amdgpu.selftest import basics, instructions, lines, traps
+from wavedbg.amdgpu.selftest import basics, instructions, lines
 from wavedbg.amdgpu.selftest.bench import Probes
+from wavedbg.amdgpu.traps.layout import CAUSES
 from wavedbg.isa import Arch
 from wavedbg.softgpu import SoftGpu
 from wavedbg.virtualcard import Card, Machine
@@ -206,7 +207,7 @@ def test_the_causes_of_traps_are_the_kernels(arch):
         watches, memory = 1 << 7 | fields["EXCP_HI"], 1 << 8
     else:
         step, watches, memory = fields, fields["ADDR_WATCH"], fields["MEMVIOL"]
-    assert traps.CAUSES[arch] == {
+    assert CAUSES[arch]._asdict() == {
         "watch": watches,
         "memory": memory,
         "illegal": fields["ILLEGAL_INST"],

@@ -17,7 +17,7 @@ from wavedbg.amdgpu.system import CardError
 
 _MOST_DWORDS = 0xF_FF00  # in one command buffer, with room to pad it
 _AWAIT_COPIES = 1 << 31 | 3 << 29 | 3 << 20, 0, 0, 0, 0, 0  # a DMA_DATA of no bytes, with CP_SYNC
-_NOTHING = [0xBFB0_0000] * 128  # s_endpgm, as far as the card prefetches
+_NOTHING = [0xBFB0_0000] * (8 << 10)  # s_endpgm, as far as any shader's INST_PREF_SIZE reaches
 
 
 class Pieces:

@@ -144,7 +144,7 @@ class Bench:
         return replace(self.probes.dispatch(name, *addresses, last_trap), **changes)
 
     def start(self, dispatch: Dispatch, *, traps: bool = False) -> Job:
-        assert self.code and self.lease  # which can kill a job that does not end
+        _ = self.code, self.lease  # both made now; the lease can kill a job that does not end
         self.page.data[:] = 0
         return launch(self.device, dispatch, traps=traps)
 

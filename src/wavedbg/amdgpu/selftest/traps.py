@@ -5,16 +5,11 @@ import time
 from wavedbg.amdgpu.device import VmFault
 from wavedbg.amdgpu.lease import HardwareWatch
 from wavedbg.amdgpu.selftest.bench import BEATS, RESULT, Bench, Failure, Note, require
-from wavedbg.isa import Arch
+from wavedbg.amdgpu.traps.layout import CAUSES
 from wavedbg.program import Dispatch
 from wavedbg.program.abi import layout
 from wavedbg.target import Access
 
-# The bits of TRAPSTS, and of EXCP_FLAG_PRIV.
-CAUSES = {
-    Arch.GFX1100: {"watch": 0x7080, "memory": 1 << 8, "illegal": 1 << 11, "step": 1 << 20},
-    Arch.GFX1201: {"watch": 0xF, "memory": 1 << 4, "illegal": 1 << 6, "step": 1 << 11},
-}
 UNMAPPED = layout.buffer_address(1)
 
 _STILL = 0.2  # seconds for which a halted wave must not beat
@@ -127,5 +122,5 @@ def _first_trap(bench: Bench, dispatch: Dispatch, cause: str | None = None) -> N
 
 
 def _require_cause(bench: Bench, note: Note, cause: str) -> None:
-    expected = CAUSES[bench.probes.arch][cause]
+    expected = getattr(CAUSES[bench.probes.arch], cause)
     require(note.causes & expected, f"the causes are {note.causes:#x}, without the {cause} flag")
