@@ -152,6 +152,15 @@ def test_headers_that_include_each_other_need_a_guard(tmp_path):
     assert compile_source(main, Options()).image
 
 
+def test_run_sums_up_records_briefly_and_still_shows_numbers(scale, tmp_path):
+    np.save(records := tmp_path / "blocks.npy", np.zeros(8, "f2, 34i1"))
+    launch = "--groups", 1, *each("--arg", "factor=1", "count=0")
+    assert re.search(
+        r"struct\[8\] +288 bytes", wavedbg("run", scale, *launch, "--arg", f"v={records}").out
+    )
+    assert "{0, 1, 2, 3}" in wavedbg("run", scale, *launch, "--arg", "v=arange:bf16:4").out
+
+
 def test_a_second_load_needs_no_driver_until_something_changes(tmp_path, monkeypatch):
     (header := tmp_path / "value.glsl").write_text("#define VALUE 1\n")
     source = '#version 450\n#include "value.glsl"\nlayout(binding = 0) buffer B { int b; };\n'

@@ -272,6 +272,38 @@ def test_origin_names_push_constants_even_in_a_pipeline_that_we_did_not_make(tmp
         assert all(name in account for name in ("first = 5", "second = 7", "gl_NumWorkGroups.y"))
 
 
+def test_expressions_are_read_as_glsl_would_read_them(tmp_path):
+    (path := tmp_path / "quantised.comp").write_text("""\
+#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(local_size_x = 2) in;
+struct Block { float16_t scale; int8_t q[2]; };
+layout(binding = 0) buffer In { Block blocks[]; };
+layout(binding = 1) buffer Out { uint count; vec3 r[]; } results[2];
+layout(push_constant) uniform Push { mat2 turn; };
+shared bool done;
+void main() {
+    uint i = gl_LocalInvocationIndex;
+    if (i == 0) done = float(blocks[0].scale) > 0;
+    barrier();
+    float x = float(blocks[1].q[i]) * float(blocks[1].scale);
+    if (done) results[1].r[i] = vec3(turn * vec2(x, 1), 0);
+}
+""")
+    blocks = np.array([(1, (1, 2)), (0.5, (-94, 6))], "f2, 2i1")
+    results = [np.zeros(4, "f4"), np.arange(12, dtype="f4")]
+    launch = load(path, opt=0).launch(blocks, results, turn=[1, 2, 3, 4], groups=1)
+    expected = {"done": "true", "done == true": "1", "float(i + 3) / 2": "1.5", "uint(-x)": "47"}
+    expected |= {"blocks.length()": "2", "turn[1]": "{3, 4}", "results[1].r[i + 1]": "{8, 9, 10}"}
+    with launch.debug() as session:
+        run_to(session, 14, "done && !bool(i)")
+        assert {text: session.read(text).text for text in expected} == expected
+        assert "blocks[1].q[0] = -94" in session.execute("origin x")
+    with launch.debug() as session:
+        session.resume()
+    assert results[1][4:6].tolist() == [-47 + 3, -94 + 4]
+
+
 def test_spirv_has_its_source_in_it(tmp_path):
     source = tmp_path / "gone.comp"
     source.write_text((SOURCES / "flow.comp").read_text())

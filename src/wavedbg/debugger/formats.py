@@ -158,7 +158,7 @@ def _number(datum: Datum, letter: str | None) -> str:
             return _number(replace(datum, type=FLOATS[kind.size]), None)
     if is_float:
         return format_real(datum.to_numpy().flat[0])
-    if encoding is Encoding.BOOL and unsigned <= 1:
+    if encoding is Encoding.BOOL and unsigned in (0, 1, 0xFFFF_FFFF):  # as RADV keeps it in LDS
         return "true" if unsigned else "false"
     number = datum.signed if encoding is Encoding.SIGNED else unsigned
     return _enumerator(number, kind.enumerators if isinstance(kind, Number) else {})

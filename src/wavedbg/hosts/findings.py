@@ -1,5 +1,7 @@
 """What the checks find in a program, whose kernels may each be launched hundreds of times."""
 
+import itertools
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -37,7 +39,10 @@ class Findings:
     def _options(self, record: Record, finding: Finding) -> str:
         settings, opt, way = self._settings, self._settings.opt, f"-ex 'goto {finding.moment}'"
         if finding.in_twin:  # whose moments are not those of the program's own pipeline
-            opt, way = 0, f"--check --only {finding.kind} " * (not finding.fault) + "-ex continue"
+            chosen = [
+                (f"--{key}", each) for key, given in settings.selection.items() for each in given
+            ]
+            opt, way = 0, shlex.join(["--check", *itertools.chain(*chosen), "-ex", "continue"])
         build = f"--arch {settings.arch} -O {opt}" + " --first-config" * settings.first_config
         return f"{build} --dispatch {record.number} {way}"
 

@@ -241,3 +241,5 @@ class Supervisor:
     def _tell(self, turn: Turn, findings: Sequence[Finding]) -> None:
         for text in self.findings.reports(turn.record, self.findings.add(turn.record, findings)):
             self.report(text)
+        if (caveat := prepared_of(turn.launch).kernel.caveat) and not all(f.line for f in findings):
+            self.note(caveat)

@@ -153,6 +153,12 @@ def test_checks_find_the_dispatches_that_overrun(compute):
     assert set(re.findall(r"In dispatch (\d+)", result.stderr)) == {"10", "11"}
     assert "past the end of argument data (400 bytes)" in result.stderr
     assert "past the end of argument pointed (256 bytes)" in result.stderr
+    assert re.findall(r"(\S+): error", result.stderr) == [
+        "scale.comp:10",
+        "scale.comp:11",
+        "poke.comp:8",
+    ]
+    assert "-O 0 --dispatch 10 --check --also buffer-range -ex continue" in result.stderr
 
 
 def test_a_program_whose_debugger_dies_is_not_left_waiting(compute, tmp_path):

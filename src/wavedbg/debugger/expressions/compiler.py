@@ -164,6 +164,8 @@ class _Compiler:
         match node.operator:
             case "sizeof":
                 return Term.literal(ULONG, self.type_of(node.operand).size)
+            case "length":
+                return selection.length(self._visit(node.operand))
             case "&":
                 return operators.address_of(self._visit(node.operand))
             case "*":

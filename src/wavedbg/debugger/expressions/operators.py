@@ -149,7 +149,7 @@ def common_type(left: DataType, right: DataType, symbol: str) -> Number:
 def promoted(kind: DataType, symbol: str) -> Number:
     if not isinstance(kind, Number):
         raise InputError(f"cannot apply {symbol} to {spell(kind)}")
-    if kind.size < INT.size:
+    if kind.size < INT.size or kind.encoding is Encoding.BOOL:
         return FLOAT if kind.is_float else INT
     return plain(kind)
 

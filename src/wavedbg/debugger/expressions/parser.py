@@ -43,6 +43,7 @@ _GRAMMAR = r"""
 ?postfixed: atom
           | postfixed "[" assignment "]" -> index
           | postfixed "." (NAME | TYPE_WORD) -> member
+          | postfixed "." NAME "(" ")" -> method
           | postfixed "->" (NAME | TYPE_WORD) -> arrow
           | postfixed STEP -> step_after
 ?atom: INTEGER -> integer
@@ -51,6 +52,7 @@ _GRAMMAR = r"""
      | NAME -> name
      | DOLLAR -> dollar
      | NAME "(" (assignment ("," assignment)*)? ")" -> call
+     | CONVERTER "(" assignment ")" -> conversion
      | "(" sequence ")"
 type: words stars counts | words stars "(" "*" ")" counts -> pointer_to_array
 words: TYPE_WORD+
@@ -64,10 +66,11 @@ NAME: /(::)?[^\W\d]\w*(::[^\W\d]\w*)*|'[^']+'(::[^\W\d]\w*)*/
 DOLLAR: /\$([sv]\[[0-9]+:[0-9]+\]|\$[0-9]*|\w*)/
 REAL.2: /([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=e))(e[-+]?[0-9]+)?[fh]?(?!\w)/i
 INTEGER: /(0x[0-9a-f]+|0b[01]+|[0-9]+)(ul{0,2}|l{1,2}u?)?/i
-%declare TYPE_WORD
+%declare TYPE_WORD CONVERTER
 %ignore /\s+/
 """
 _TEMPLATE = re.compile(r"(?<![\w:'])[\w:]+<(?:[^<>]|<[^<>]*>)*>")
+_ARGUMENT = re.compile(r"\s*\((?!\s*\*\s*\))")  # `float(x)`, but not `float (*)[4]`
 _ESCAPES = {"0": "\0", "n": "\n", "t": "\t"}
 _ONE = syntax.Literal(INT, 1)
 
@@ -81,7 +84,8 @@ def parse(text: str, is_type: Callable[[str], bool]) -> Node:
     try:
         for token in parser.iter_parse():
             if token.type == "NAME" and is_type(_unquoted(token)):
-                token.type = "TYPE_WORD"
+                is_called = _ARGUMENT.match(text[token.end_pos :])
+                token.type = "CONVERTER" if is_called else "TYPE_WORD"
         tree: Node = parser.feed_eof()  # type: ignore[no-untyped-call]
         return tree
     except UnexpectedInput as error:
@@ -129,6 +133,14 @@ class _Builder(Transformer[Token, Node]):
 
     def member(self, base: Node, name: Token) -> Node:
         return syntax.Member(base, str(name))
+
+    def method(self, base: Node, name: Token) -> Node:
+        if name != "length":
+            raise InputError(f"cannot call {name}(); the only method is an array's length()")
+        return syntax.Unary("length", base)
+
+    def conversion(self, kind: Token, operand: Node) -> Node:
+        return syntax.Cast(TypeName((_unquoted(kind),), ()), operand)
 
     def arrow(self, base: Node, name: Token) -> Node:
         return syntax.Member(syntax.Unary("*", base), str(name))

@@ -54,15 +54,22 @@ def element(base: Term, index: Probe, constant: int | None) -> Term:
     kind, count = base.type.element, base.type.count
     if base.absence:
         return base.part(kind, 0)
-    if constant is not None:
+    if constant is not None and (count or not base.memory):
         return base.part(kind, _checked(constant, count) * base.type.step)
-    if memory := base.memory:
+    if memory := base.memory:  # with no count, it is as long as its buffer
         offset = building.convert(building.binary(index, "*", base.type.step), Type.U64)
         address = building.binary(memory.address, "+", offset)
-        return Term.at(kind, memory.space, _guarded(address, index, count))
+        return Term.at(kind, memory.space, _guarded(address, index, count) if count else address)
     if base.type.size > _MOST_CHOICES:
         raise InputError("the array is not in memory, so its index must be a constant")
     return pick(kind, operators.elements(base), index, None)
+
+
+def length(base: Term) -> Term:
+    """GLSL's `length()`."""
+    if not isinstance(base.type, Array) or not base.type.count:
+        raise InputError(f"{spell(base.type)} has no known length")
+    return Term.literal(datatypes.INT, base.type.count)
 
 
 def pick(kind: DataType, choices: Sequence[Term], index: Probe, constant: int | None) -> Term:

@@ -136,6 +136,8 @@ class Term:
         """The number or address itself."""
         kind = probe_type(self.type)
         match self.pieces:
+            case [InMemory(space=space, address=address)] if _is_wide_bool(self.type):
+                return building.convert(building.binary(Load(kind, space, address), "!=", 0), kind)
             case [InMemory(space=space, address=address)] if self.bits is None:
                 return Load(kind, space, address)
             case [Computed(probe=probe, start=0)] if probe.type is kind and self.bits is None:
@@ -164,6 +166,11 @@ class Term:
             if low < high:
                 pieces.append(piece.cut(low - start, high - low))
         return tuple(pieces)
+
+
+def _is_wide_bool(kind: DataType) -> bool:
+    """A shader's, whose `true` the driver may store as all ones."""
+    return isinstance(kind, Number) and kind.encoding is Encoding.BOOL and kind.size == 4
 
 
 def _bits(piece: Piece) -> Probe:

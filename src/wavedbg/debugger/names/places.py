@@ -42,6 +42,22 @@ def name_of(
     return holder.part_at(address, size) if holder else None
 
 
+def type_of(image: Image, address: int, size: int) -> DataType | None:
+    """Of the element or member that is exactly some bytes of global memory."""
+    if (holder := _holder(image, Space.GLOBAL, address, None)) is None:
+        return None
+    kind, offset = holder.type, address - holder.address
+    while True:
+        members = kind.members if isinstance(kind, Struct) else ()
+        around = [m for m in members if m.bits is None and m.offset <= offset]
+        if isinstance(kind, Array) and kind.element.size:
+            offset, kind = offset % kind.step, kind.element
+        elif around:
+            kind, offset = around[-1].type, offset - around[-1].offset
+        else:
+            return kind if (offset, size) == (0, kind.size) else None
+
+
 def label(image: Image, space: Space, address: int, scope: Scope | None = None) -> str:
     """As `Image.label`, and with the names in LDS and scratch: `local#0x24 <tile+4>`."""
     text = image.label(space, address)

@@ -92,12 +92,10 @@ class Names:
         if extent is None:
             return End(EndKind.CONSTANT)
         if extent.kind != "segment":
-            is_buffer = extent.name in self._launch.buffers
-            kind = (
-                kind_of(arguments.element_of_buffer(self._launch, extent.name))
-                if is_buffer
-                else None
-            )
+            declared = places.type_of(self._image, cell.addresses.start, len(cell.addresses))
+            if declared is None and extent.name in self._launch.buffers:
+                declared = arguments.element_of_buffer(self._launch, extent.name)
+            kind = kind_of(declared) if declared else None
             number = Number(kind, datum.bits) if kind else None
             if kind == "f64":  # whichever half is followed
                 self._past.go(datum.moment)

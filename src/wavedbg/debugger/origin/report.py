@@ -92,6 +92,8 @@ class Reporter:
         self, trail: Trail, user: Operation | None, followed: bool = False
     ) -> OriginOperand:
         producer, number = trail.producer, trail.number
+        if trail.end is EndKind.INPUT and trail.made and trail.made.bits == number.bits:
+            number = number if number.is_float else trail.made  # a signed byte, loaded unextended
         name = self._names.of_path(trail.path)
         place = producer.visit.place if isinstance(producer, Operation) else _home(producer)
         if isinstance(producer, Operation):

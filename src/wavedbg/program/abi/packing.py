@@ -140,6 +140,9 @@ class Packer:
 
     def _pack_array(self, value: object, kind: Array, offset: int, name: str) -> None:
         items = _elements(value, kind)
+        inner = kind.element.count if isinstance(kind.element, Array) else 0
+        if items and inner > 1 and len(items) == kind.count * inner:  # flat, as in mat2(1, 2, 3, 4)
+            items = [items[start : start + inner] for start in range(0, len(items), inner)]
         if items is None or len(items) != kind.count:
             found = describe(value) if items is None else len(items)
             raise InputError(

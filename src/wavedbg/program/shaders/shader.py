@@ -12,7 +12,7 @@ from wavedbg.program.shaders.interface import Interface
 from wavedbg.program.shaders.spirv.constants import Constants
 from wavedbg.program.shaders.spirv.module import COMPUTE, EntryPoint, Module
 from wavedbg.program.shaders.spirv.numbers import Op, Storage
-from wavedbg.program.shaders.spirv.sources import Sources
+from wavedbg.program.shaders.spirv.sources import GLSLANG, Sources
 from wavedbg.program.shaders.spirv.types import Layout, Types
 from wavedbg.program.shaders.spirv.validation import validate
 
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 _STAGES = {0: "vertex", 1: "tessellation", 2: "tessellation", 3: "geometry", 4: "fragment"}
 _KERNEL = 6  # the execution model of OpenCL's SPIR-V
-_TEMPORARIES = ("param", "indexable")  # glslang's own variables
+_NAGA = 28  # as a generator
+_TEMPORARIES: dict[int, tuple[str, ...]] = dict.fromkeys(GLSLANG, ("param", "indexable")) | {
+    _NAGA: ("loop_bound",)
+}
 
 
 class Shader:
@@ -61,7 +64,7 @@ class Shader:
     def variable_name(self, value: int) -> str | None:
         """What the source calls a value, unless the compiler made it up."""
         name = self.module.names.get(value)
-        is_temporary = name in _TEMPORARIES and self.sources.is_from_glslang
+        is_temporary = name in _TEMPORARIES.get(self.module.generator, ())
         return None if is_temporary else name or None
 
     def check_variables(self) -> None:

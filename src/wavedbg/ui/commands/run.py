@@ -96,7 +96,7 @@ def _results(launch: Launch, saved: dict[Path, NDArray[Any]]) -> list[str]:
     rows = [
         (
             f"  {name}",
-            f"struct[{array.size}]" if array.dtype.names else arrays.type_name(array),
+            f"struct[{array.size}]" if _has_records(array) else arrays.type_name(array),
             _preview(array),
             " ".join(f"saved to {path}" for path, source in saved.items() if source is array),
         )
@@ -105,8 +105,12 @@ def _results(launch: Launch, saved: dict[Path, NDArray[Any]]) -> list[str]:
     return format_table(rows).splitlines()
 
 
+def _has_records(array: NDArray[Any]) -> bool:
+    return array.dtype.kind == "V" and array.dtype != arrays.BF16
+
+
 def _preview(array: NDArray[Any]) -> str:
-    if array.dtype.names:  # one record, such as a quantised block, may fill the screen
+    if _has_records(array):  # just one, such as a quantised block, may fill the screen
         return f"{array.nbytes:,} bytes"
     first = arrays.widened(array.reshape(-1)[:_PREVIEWED])
     texts = [f"{item:.6g}" if first.dtype.kind == "f" else str(item) for item in first]

@@ -17,7 +17,7 @@ ALLOW_INCLUDES = "#extension GL_GOOGLE_include_directive : enable // for wavedbg
 
 _DEBUG_SET = "NonSemantic.Shader.DebugInfo."  # and then its version
 _DEBUG_SOURCE, _DEBUG_SOURCE_CONTINUED, _DEBUG_LINE = 35, 102, 103
-_GLSLANG = (8, 13)  # its number as a generator, alone and inside shaderc
+GLSLANG = (8, 13)  # its number as a generator, alone and inside shaderc
 # For SPIR-V 1.0, glslang lists its options above the text. We may have added a directive.
 _ADDED = re.compile(
     rf"\A(?:// OpModuleProcessed .*\n)+#line 1\n|{ALLOW_INCLUDES}\n#line \d+\n".encode()
@@ -30,8 +30,7 @@ class Sources:
     def __init__(self, module: Module, constants: Constants) -> None:
         self._module = module
         self._constants = constants
-        self.is_from_glslang = module.generator in _GLSLANG
-        self._may_stray = self.is_from_glslang and any(module.all(Op.SPEC_CONSTANT_OP))
+        self._may_stray = module.generator in GLSLANG and any(module.all(Op.SPEC_CONSTANT_OP))
 
     @property
     def has_lines(self) -> bool:
