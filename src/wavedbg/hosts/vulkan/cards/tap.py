@@ -115,12 +115,13 @@ class Tap:
         return failure is not None
 
     def _failure(self, program: Program) -> str | None:
+        has_hung = program.has_hung  # first, or a fault between the two would pass for a hang
         if (page := program.new_fault()) is not None:
             return (
                 f"The card reports a memory fault in the page at {page:#x}, in work that ran with"
                 " no trap handler. With --debug, a picked dispatch stops at its faults."
             )
-        if program.has_hung:
+        if has_hung:
             *_, cause = "`dmesg` may say more", *self._system.log()
             return f"The kernel ended a job that hung or outlasted amdgpu.lockup_timeout; {cause}."
         return None
