@@ -94,6 +94,35 @@ def test_killing_the_command_with_waves_at_a_breakpoint(card):
     assert state(card) == before
 
 
+@long
+def test_a_virtual_card_that_dies_with_the_debugger_raises_no_alarm():
+    command = [*COMMAND, "debug", EXAMPLES / "saxpy.toml", "--device", "virtual"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as debug:
+        assert any(line.startswith("Stopped at") for line in debug.stdout)
+        debug.terminate()
+        assert debug.stderr.read() == ""
+
+
+FORKING = """
+import os, sys, numpy, wavedbg
+x, y = numpy.ones((2, 64), numpy.float32)
+kernel = wavedbg.load(sys.argv[1])["saxpy"]
+with kernel.launch(x, y, 2.0, 64, groups=1, group_size=64, device="virtual").debug() as session:
+    if not os.fork():
+        sys.exit()
+    os.wait()
+    session.execute("continue")
+print(y.sum())
+"""
+
+
+def test_a_forked_child_that_exits_leaves_its_parents_session_alone():
+    command = [sys.executable, "-W", "ignore", "-c", FORKING, EXAMPLES / "saxpy.cl"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (done.stdout, done.stderr) == ("192.0\n", "")
+
+
 def test_only_the_reserved_vmid_is_written(card):
     before = state(card)
     with bench_on(card) as bench:
@@ -133,7 +162,7 @@ def test_a_cleanup_that_fails_is_an_error_for_the_debugger(card, capfd):
     device = device_on(card)
     Lease(device)
     card.close()
-    with pytest.raises(CardError, match="could not be put back as it was: No such device"):
+    with pytest.raises(CardError, match="went away before it could be put back"):
         device.close()
     assert capfd.readouterr().err == ""
 

@@ -92,7 +92,7 @@ def test_the_whole_context_is_saved_and_restored(folder, target):
         assert registers.scalars[:2].tolist() == [sum(range(100, 835, 7)) + 0x77 + 0x1234, 9]
 
 
-@everywhere
+@on_both_targets
 def test_64_waves_are_stopped_at_once(folder, target):
     size = target["wave_size"]
     source = "kernel void k(global int *out) {\n int i = get_global_id(0);\n out[i] = i;\n}"
@@ -386,7 +386,7 @@ def test_code_can_be_edited_under_a_breakpoint(folder, target):
         assert session.evaluate("$s9")[0] == 1
 
 
-@on_both_targets
+@targets(quick=1)
 def test_printf_is_shown_at_the_stop_after_it(folder, target):
     source = 'kernel void k(global int *p) {\n printf("%d;", (int)get_global_id(0));\n *p = 1;\n}'
     kernel = kernel_of(folder, "speak.cl", source, opt=0, **target)

@@ -58,6 +58,7 @@ class Device:
             self.info = self._query(Info.DEV_INFO, uapi.DeviceInfo)
             self.core_version = self._core_version()
             self._undo = undo.pop_all()
+        self._owner: int | None = os.getpid()
 
     def __enter__(self) -> Self:
         return self
@@ -66,7 +67,14 @@ class Device:
         self.close()
 
     def close(self) -> None:
-        self._undo.close()
+        if self.is_open:
+            self._owner = None
+            self._undo.close()
+
+    @property
+    def is_open(self) -> bool:
+        """Not for a forked child, whose exit would end its parent's waves."""
+        return self._owner == os.getpid()
 
     def on_close(self, callback: Callable[[], object]) -> None:
         """Have something done while the buffers are still there."""

@@ -83,6 +83,8 @@ class CardExecution(Attachment):
             mapping.data[:] = np.frombuffer(edited, np.uint8)
 
     def close(self) -> None:
+        if not self._device.is_open:  # the mailbox is unmapped, or another process's
+            return
         with self._device:
             try:
                 self.detach()

@@ -6,6 +6,7 @@ not be undone twice, holding off GFXOFF, it makes itself.
 """
 
 import dataclasses
+import errno
 import json
 import os
 import select
@@ -25,6 +26,7 @@ _ON_GUARD, _DONE = b"+", b"."  # the second is followed by what went wrong, if a
 _LOOK_FOR_PARENT = 0.2  # seconds
 _DOZE = 0.3  # seconds, of which the kernel waits 0.1 before it allows GFXOFF
 _DEAD = "the guardian process has died, so the card is left alone"
+_GONE = "the card went away before it could be put back"
 _STUCK = "some waves could not be killed; they hold the card until it is reset"
 
 
@@ -124,7 +126,7 @@ def _guard(parent: int, cleanup: Cleanup) -> None:
     finally:
         trouble = _put_back(system, cleanup)
         is_heard = _tell(_DONE + trouble.encode()) and os.getppid() == parent
-        if trouble and not is_heard:
+        if trouble not in ("", _GONE) and not is_heard:  # a virtual card dies with the debugger
             sys.exit(f"wavedbg: {trouble}")
 
 
@@ -133,6 +135,8 @@ def _put_back(system: System, cleanup: Cleanup) -> str:
     try:
         return "" if cleanup.run(system) else _STUCK
     except OSError as error:
+        if error.errno == errno.ENODEV:
+            return _GONE
         return f"the card could not be put back as it was: {error.strerror}"
 
 

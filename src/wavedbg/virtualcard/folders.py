@@ -1,5 +1,6 @@
 """A private temporary folder, for a library and a socket."""
 
+import atexit
 import contextlib
 import fcntl
 import os
@@ -22,13 +23,23 @@ def private_folder() -> Iterator[Path]:
     """Only this user can enter it. If we are killed, the next one that is made removes it."""
     parent = _parent()
     _remove_abandoned(parent)
-    with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent) as folder:
-        unnamed = Path(folder, f"{_LOCK}.new")  # nobody must find the lock before it is held
+    folder, owner = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)), os.getpid()
+
+    def remove() -> None:
+        if os.getpid() == owner:  # and not a forked child
+            shutil.rmtree(folder, ignore_errors=True)
+
+    atexit.register(remove)
+    try:
+        unnamed = folder / f"{_LOCK}.new"  # nobody must find the lock before it is held
         with unnamed.open("w") as lock:
             with contextlib.suppress(OSError):  # a file system may have no locks
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                unnamed.rename(Path(folder, _LOCK))
-            yield Path(folder)
+                unnamed.rename(folder / _LOCK)
+            yield folder
+    finally:
+        atexit.unregister(remove)
+        remove()
 
 
 def _parent() -> Path:
