@@ -9,7 +9,7 @@ from tests.support import mesa
 from tests.support.shaders import SOURCES, glslang, line_of, load, with_new_tools
 from wavedbg.api.launch import launch_of
 from wavedbg.program import prepare
-from wavedbg.program.shaders import describe_launch, make_kernel
+from wavedbg.program.shaders import Shader, describe_launch, make_kernel
 
 LANES = 16  # of flow.comp
 START = np.arange(1, 33, dtype="i4")
@@ -295,6 +295,7 @@ void main() {
     launch = load(path, opt=0).launch(blocks, results, turn=[1, 2, 3, 4], groups=1)
     expected = {"done": "true", "done == true": "1", "float(i + 3) / 2": "1.5", "uint(-x)": "47"}
     expected |= {"blocks.length()": "2", "turn[1]": "{3, 4}", "results[1].r[i + 1]": "{8, 9, 10}"}
+    expected |= {"results[1].r": "{...}", "float16_t(0.1)": "0.1"}
     with launch.debug() as session:
         run_to(session, 14, "done && !bool(i)")
         assert {text: session.read(text).text for text in expected} == expected
@@ -320,6 +321,14 @@ def test_lines_from_non_semantic_debug_information(tmp_path, monkeypatch):
         site = run_to(session, at("seen.ends.y = n")).position.site
         assert (site.function, site.source.strip()) == ("walk", "seen.ends.y = n;")
         assert lanes(session, "n").tolist() == [collatz(n)[-1] for n in START[:LANES]]
+
+
+def test_debug_records_that_the_validator_refuses_do_not_spoil_a_module(tmp_path):
+    (source := tmp_path / "sized.comp").write_text(
+        "#version 450\nlayout(constant_id = 0) const uint N = 2;\nshared float tile[N];\n"
+        "void main() { tile[1] = 1; }\n"
+    )
+    assert Shader(glslang(source, tmp_path / "sized.spv", "-gVS").read_bytes()).sources.has_lines
 
 
 def test_a_capture_keeps_lines_and_names_without_the_driver(tmp_path, monkeypatch):

@@ -84,6 +84,8 @@ class _Printer:
         match kind:
             case Array(element=Number(size=1)) if self._letter == "s" and not datum.holes:
                 return quoted(datum.data)
+            case Array(count=0):  # it may go on, as at the end of a buffer
+                return "{...}"
             case Array():
                 return self.listed(_runs(datum, kind))
             case Struct(members=members):

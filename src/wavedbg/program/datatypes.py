@@ -129,7 +129,7 @@ _NUMBERS = {
         (UINT, "uint,unsigned int,uint32_t"),
         (LONG, "long,long long,int64_t,ptrdiff_t,intptr_t"),
         (ULONG, "ulong,unsigned long,unsigned long long,uint64_t,size_t,uintptr_t"),
-        (HALF, "half,__half,_Float16"),
+        (HALF, "half,__half,_Float16,float16_t"),
         (BFLOAT16, "bfloat16,__bf16,std::bfloat16_t,__hip_bfloat16,hip_bfloat16"),
         (FLOAT, "float"),
         (DOUBLE, "double"),

@@ -26,6 +26,17 @@ _GARBLED = b"\xff"  # glslang 12 writes this over what follows an accent, even a
 _UNNAMED = "shader"
 
 
+def is_unread_debug_record(module: Module, instruction: Instruction) -> bool:
+    """Of types, scopes and the like, which neither we nor the driver look at."""
+    number = _debug_number(module, instruction)
+    return number not in (None, _DEBUG_SOURCE, _DEBUG_SOURCE_CONTINUED, _DEBUG_LINE)
+
+
+def _debug_number(module: Module, instruction: Instruction) -> int | None:
+    is_debug = module.instruction_set(instruction).startswith(_DEBUG_SET)
+    return instruction.words[3] if is_debug else None
+
+
 class Sources:
     def __init__(self, module: Module, constants: Constants) -> None:
         self._module = module
@@ -47,7 +58,7 @@ class Sources:
         file = _UNNAMED
         for instruction in self._module.instructions:
             op, words = instruction
-            number = self._debug_number(instruction)
+            number = _debug_number(self._module, instruction)
             if op == Op.SOURCE and len(words) > 3:
                 texts[file := self._file(words[2])] = instruction.data(3)
             elif number == _DEBUG_SOURCE and len(words) > 5:
@@ -62,7 +73,7 @@ class Sources:
     def is_remark(self, instruction: Instruction) -> bool:
         """Whether it only speaks of the source, and does nothing."""
         is_line = instruction.op in (Op.LINE, Op.NO_LINE)
-        return is_line or self._debug_number(instruction) is not None
+        return is_line or _debug_number(self._module, instruction) is not None
 
     def declaration(self, function: Function) -> Location | None:
         before = self._module.instructions[function.span.start - 1]
@@ -100,7 +111,7 @@ class Sources:
         words = instruction.words
         if instruction.op == Op.LINE:
             file, line = words[0], words[1]
-        elif self._debug_number(instruction) == _DEBUG_LINE:
+        elif _debug_number(self._module, instruction) == _DEBUG_LINE:
             file, line = (
                 self._module.definitions[words[4]].words[4],
                 self._constants.integer(words[5]),
@@ -108,10 +119,6 @@ class Sources:
         else:
             return None
         return Location(self._file(file), line) if line else None
-
-    def _debug_number(self, instruction: Instruction) -> int | None:
-        is_debug = self._module.instruction_set(instruction).startswith(_DEBUG_SET)
-        return instruction.words[3] if is_debug else None
 
     def _file(self, string: int) -> str:
         return posixpath.normpath(os.fsdecode(self._string(string)) or _UNNAMED)

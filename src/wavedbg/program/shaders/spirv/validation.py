@@ -8,6 +8,7 @@ from wavedbg import cache
 from wavedbg.errors import InputError
 from wavedbg.program.shaders.spirv.module import Module, assemble
 from wavedbg.program.shaders.spirv.numbers import Op
+from wavedbg.program.shaders.spirv.sources import is_unread_debug_record
 
 _SHELF = "spirv"
 # The layouts that RADV has features for.
@@ -18,9 +19,9 @@ _LONGEST_MESSAGE = 600
 
 def validate(module: Module) -> None:
     """A module with a capability that the validator predates is left to the driver."""
-    # Old validators refuse the numbers of new source languages, which change no code.
+    # Old validators refuse new source languages and some debug records, which change no code.
     kept = (i for i in module.instructions if i.op not in (Op.SOURCE, Op.SOURCE_CONTINUED))
-    binary = assemble(module.header, kept)
+    binary = assemble(module.header, (i for i in kept if not is_unread_debug_record(module, i)))
     if cache.read(_SHELF, key := cache.digest(binary)) is not None:
         return
     if (validator := shutil.which("spirv-val")) is None:
