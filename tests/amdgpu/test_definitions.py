@@ -1,12 +1,11 @@
 """The back end's numbers and layouts, against the headers of Linux and libdrm."""
 
 import ctypes
-import subprocess
 
 import pytest
 
 from tests.support import kernel_headers, llvm
-from tests.support.kernel_headers import macros
+from tests.support.kernel_headers import holds_in_c, macros
 from wavedbg.amdgpu import debugfs, entries, lease, libdrm, pm4, registers, uapi, vmid
 from wavedbg.amdgpu.buffers import canonical
 from wavedbg.errors import InputError
@@ -80,14 +79,6 @@ def test_page_table_bits():
         (new.marks["compressed"], "AMDGPU_PTE_DCC"),
     ):
         assert bits.mask == vm[name], name
-
-
-def holds_in_c(headers, claims, more=""):
-    source = "".join(f'#include "{header}"\n' for header in ("stddef.h", *headers)) + more
-    source += "".join(f'_Static_assert({claim}, "");\n' for claim in claims)
-    command = ["clang-22", "-fsyntax-only", "-D__user=", "-I/usr/include/libdrm", "-xc", "-"]
-    done = subprocess.run(command, input=source, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 def layout_claims(record, name):

@@ -10,8 +10,16 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import COMMAND, EXAMPLES
-from tests.support.kernel_headers import registers
-from tests.support.machines import PER_VMID, address_of, bench_on, device_on, peek, poke, state
+from tests.support.machines import (
+    PER_VMID,
+    bench_on,
+    device_on,
+    peek,
+    poke,
+    state,
+    used,
+    vmids_written,
+)
 from wavedbg.amdgpu import CardError
 from wavedbg.amdgpu.lease import HardwareWatch, Lease
 from wavedbg.isa import Arch
@@ -21,32 +29,10 @@ from wavedbg.virtualcard.chip import Behaviour
 long = pytest.mark.long
 
 
-def used(card):
-    """Leave something in the registers, so that zeroing them is not restoring them."""
-    for vmid in range(16):
-        for index, name in enumerate(PER_VMID[:4]):
-            poke(card, name, 16 * index + vmid + 1, vmid)
-    poke(card, "TCP_WATCH0_ADDR_H", 0x77)
-    return card
-
-
 @pytest.fixture
 def card():
     with Card(Arch.GFX1100) as card:
         yield used(card)
-
-
-def vmids_written(card, writes):
-    """By the bank, and by the fields of the registers that serve all VMIDs."""
-    gc, found = registers(card.arch), set()
-    for offset, bank, value in writes:
-        found.add(bank)
-        if offset == 4 * address_of(card, "SQ_CMD"):
-            assert value & gc["SQ_CMD__CHECK_VMID_MASK"]
-            found.add(value >> gc["SQ_CMD__VM_ID__SHIFT"])
-        if offset == 4 * address_of(card, "TCP_WATCH0_CNTL") and value:
-            found.add(value >> gc["TCP_WATCH0_CNTL__VMID__SHIFT"] & 15)
-    return found
 
 
 @pytest.mark.parametrize(

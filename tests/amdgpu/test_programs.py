@@ -4,7 +4,6 @@ import struct
 
 import pytest
 
-from tests.amdgpu.test_definitions import SEGMENT_0, holds_in_c
 from tests.support import kernel_headers
 from tests.support.machines import device_on
 from wavedbg.amdgpu import CardError, pm4
@@ -17,6 +16,8 @@ from wavedbg.amdgpu.programs.stream import Opcode, Packet, QueueState, packets
 from wavedbg.amdgpu.uapi import PAGE
 from wavedbg.isa import Arch
 from wavedbg.virtualcard import Card
+
+SEGMENT_0 = 0x1260
 
 
 def packet(name, *body, predicated=False):
@@ -51,7 +52,7 @@ def test_the_kernels_numbers():
         f"sizeof(struct drm_amdgpu_gem_va) == {requests.MAP_REQUEST.size}",
         f"sizeof(union drm_amdgpu_gem_create) == {requests.CREATION.size}",
     ]
-    holds_in_c([kernel_headers.UAPI / "drm/amdgpu_drm.h"], claims)
+    kernel_headers.holds_in_c([kernel_headers.UAPI / "drm/amdgpu_drm.h"], claims)
     nvd = kernel_headers.macros("amdgpu/nvd.h")
     known = [each for each in Opcode if "_PAIRS" not in each.name]  # the rest are Mesa's alone
     assert known == [nvd[f"PACKET3_{each.name}"] for each in known]

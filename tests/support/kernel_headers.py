@@ -99,5 +99,13 @@ def registers(arch):
     return macros(f"{stem}_offset.h", f"{stem}_sh_mask.h")
 
 
+def holds_in_c(headers, claims, more=""):
+    source = "".join(f'#include "{header}"\n' for header in ("stddef.h", *headers)) + more
+    source += "".join(f'_Static_assert({claim}, "");\n' for claim in claims)
+    command = ["clang-22", "-fsyntax-only", "-D__user=", "-I/usr/include/libdrm", "-xc", "-"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 if __name__ == "__main__":
     download()

@@ -67,3 +67,25 @@ def wavedbg_on(card, *arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     environment = os.environ | card.environment
     return subprocess.run(command, env=environment, capture_output=True, text=True, **options)
+
+
+def used(card):
+    """Leave something in the registers, so that zeroing them is not restoring them."""
+    for vmid in range(16):
+        for index, name in enumerate(PER_VMID[:4]):
+            poke(card, name, 16 * index + vmid + 1, vmid)
+    poke(card, "TCP_WATCH0_ADDR_H", 0x77)
+    return card
+
+
+def vmids_written(card, writes):
+    """By the bank, and by the fields of the registers that serve all VMIDs."""
+    gc, found = kernel_headers.registers(card.arch), set()
+    for offset, bank, value in writes:
+        found.add(bank)
+        if offset == 4 * address_of(card, "SQ_CMD"):
+            assert value & gc["SQ_CMD__CHECK_VMID_MASK"]
+            found.add(value >> gc["SQ_CMD__VM_ID__SHIFT"])
+        if offset == 4 * address_of(card, "TCP_WATCH0_CNTL") and value:
+            found.add(value >> gc["TCP_WATCH0_CNTL__VMID__SHIFT"] & 15)
+    return found

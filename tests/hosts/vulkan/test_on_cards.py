@@ -12,17 +12,17 @@ import numpy as np
 import pexpect
 import pytest
 
-from tests.amdgpu.test_guardian import used, vmids_written
-from tests.hosts.test_exec_terminal import READY
-from tests.hosts.vulkan.test_vulkan import EVERYTHING, LOST, on_lavapipe, under_exec, values
 from tests.support import mesa, vulkan
 from tests.support.cli import COMMAND, each, wavedbg
-from tests.support.machines import PER_VMID, state
+from tests.support.machines import PER_VMID, state, used, vmids_written
+from tests.support.vulkan import EVERYTHING, LOST, on_lavapipe, under_exec, values
 from wavedbg.virtualcard import Card, Machine, Overseer
+from wavedbg.virtualcard.chip import Queue
 from wavedbg.virtualcard.kernel.uapi import Engine
 
 long = pytest.mark.long
 
+READY = r"\x1b\[\?2004h"  # the prompt turns bracketed paste on
 VIRTUAL = "--device", "virtual"
 NEWER = "gfx1201"  # whose Mesa starts sooner
 STOP_EVERYWHERE = "--batch", "-ex", "break nowhere.comp:1", "-ex", "continue"
@@ -54,6 +54,19 @@ def machine(arch=NEWER, **settings):
     with Card(arch, Machine(**settings), overseer=onlooker) as card:
         onlooker.card, card.seen = used(card), onlooker.seen
         yield card
+
+
+@pytest.fixture
+def shared_queues(monkeypatch):
+    """A job finds none of the last one's registers, as when other programs use the card too."""
+    run = Queue.run
+
+    def run_afresh(queue, *arguments):
+        for name in ("PGM_LO", "PGM_HI", "PGM_RSRC2", "NUM_THREAD_X", "USER_DATA_2"):
+            queue.registers.set(name, 0)
+        run(queue, *arguments)
+
+    monkeypatch.setattr(Queue, "run", run_afresh)
 
 
 def exec_on(card, program, *options):
@@ -111,7 +124,7 @@ def test_the_console_works_as_on_the_software_gpu(compute, arch):
 
 
 @pytest.mark.parametrize("arch", [pytest.param("gfx1100", marks=long), "gfx1201"])
-def test_only_the_picked_dispatch_meets_the_handler(compute, tmp_path, arch):
+def test_only_the_picked_dispatch_meets_the_handler(compute, tmp_path, arch, shared_queues):
     program, capture = [*compute, "descriptors"], tmp_path / "third.wdbg"
     with machine(arch) as card:
         before = state(card)
@@ -151,6 +164,14 @@ def test_a_machine_that_fails_a_check_never_sees_the_program(tmp_path):
         assert (result.returncode, card.register_writes, card.seen) == (2, [], [])
     assert "was left alone:\n  lockup_timeout" in result.stderr
     assert not (tmp_path / "ran").exists()
+
+
+@long
+def test_a_job_that_the_kernel_ends_loses_the_device(compute):
+    with machine(lockup_timeout="3000,-1") as card:
+        result = exec_on(card, [*compute, "endless"])
+    assert (result.returncode, result.stdout) == (LOST, "device lost\n")
+    assert "hung or outlasted amdgpu.lockup_timeout" in result.stderr
 
 
 @long

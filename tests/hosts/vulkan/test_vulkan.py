@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +11,13 @@ import pytest
 
 from tests.support import mesa, vulkan
 from tests.support.cli import COMMAND, each, wavedbg
+from tests.support.vulkan import EVERYTHING, LOST, on_lavapipe, under_exec, values
 from wavedbg.errors import InputError
 from wavedbg.hosts.vulkan.commands import Bound
 from wavedbg.hosts.vulkan.objects import Objects
 from wavedbg.virtualcard import shim
 
 ARCHES = ["gfx1100", "gfx1201"]
-EVERYTHING = ["chain", "transfers", "descriptors", "timeline", "queries", "threads"]
-LOST = 3  # compute.c's status when Vulkan fails
 
 
 @pytest.fixture(scope="session")
@@ -27,27 +25,10 @@ def compute(tmp_path_factory):
     return vulkan.build(tmp_path_factory.mktemp("vulkan"))
 
 
-def on_lavapipe(program, driver=mesa.lavapipe):
-    environment = os.environ | driver() | {"MESA_SHADER_CACHE_DISABLE": "true"}
-    return subprocess.run(
-        program, env=environment, capture_output=True, text=True, check=True
-    ).stdout
-
-
-def under_exec(program, *options, arch="gfx1100", environment=None):
-    command = [*COMMAND, "exec", "--arch", arch, *map(str, options), "--", *program]
-    environment = os.environ | (mesa.radv(arch) if environment is None else environment)
-    return subprocess.run(command, env=environment, capture_output=True, text=True)
-
-
 def debugged(program, *commands, options=(), **more):
     result = under_exec(program, *options, "--batch", *each("-ex", *commands), **more)
     assert result.returncode == 0, result.stderr
     return result.stdout + result.stderr
-
-
-def values(text):
-    return re.findall(r"^\$\d+ = (.*)", text, re.MULTILINE)
 
 
 @pytest.mark.parametrize("arch", ARCHES)
