@@ -11,6 +11,8 @@ from wavedbg.amdgpu import jobs
 from wavedbg.amdgpu.execution import CardExecution
 from wavedbg.amdgpu.lease import Lease
 from wavedbg.amdgpu.mirror import Mirror
+from wavedbg.amdgpu.traps.layout import Board
+from wavedbg.amdgpu.traps.mailbox import Mailbox
 from wavedbg.amdgpu.waves import fleet
 from wavedbg.amdgpu.waves.attachment import Attachment
 from wavedbg.isa import Arch
@@ -120,4 +122,20 @@ def test_a_long_kernels_prefetch_does_not_run_off_the_end_of_the_handler(tmp_pat
     with Card(Arch.GFX1100) as card:
         execution = started(card, launch)
         assert execution.resume() == Finished()
+        execution.close()
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_waves_that_start_after_an_edit_are_told_to_empty_their_caches(
+    kernel, is_edited, monkeypatch
+):
+    """The virtual card has no data cache in which to go wrong, so this looks at the order."""
+    launch, at = shifting(kernel, by=0)
+    board, post = {}, Mailbox.__setitem__
+    monkeypatch.setattr(Mailbox, "__setitem__", lambda m, *f: (board.update([f]), post(m, *f)))
+    with Card(kernel.code.arch) as card:
+        execution = started(card, launch)
+        if is_edited:
+            execution.write(Space.GLOBAL, at["from"], b"\7")
+        assert (execution.resume(), board[Board.PATCHED]) == (Finished(), is_edited)
         execution.close()

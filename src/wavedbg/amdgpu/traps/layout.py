@@ -43,7 +43,7 @@ class Board(IntEnum):
     """The dwords at TMA, which only the host writes. Addresses take two."""
 
     ORDER = 0
-    PATCHED = 1  # code has changed since the launch, so no instruction cache can be trusted
+    PATCHED = 1  # the host has changed code or data since the launch, so no cache can be trusted
     DETOURS = 2  # plus twice the program counter
     GROUP_BYTES = 4  # of one workgroup's posts
     SEAT_MASK = 5  # takes the offset of a post to that of its workgroup's first

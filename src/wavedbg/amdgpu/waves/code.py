@@ -44,7 +44,7 @@ class Code:
     ) -> None:
         self._dispatch, self._bounds, self._memory = dispatch, bounds, memory
         self.instructions: dict[int, Instruction] = {}
-        self.version = 0  # of what the card would fetch
+        self.version = 0  # of what the card may have in its caches
         self._originals: dict[int, bytes] = {}  # of the words that are patched
         self._patches: dict[int, bytes] = {}
         self._standing: dict[int, bytes] = {}  # the patches that are always there
@@ -127,6 +127,7 @@ class Code:
         if is_code := self._overlaps_code(address, len(data)):
             self.unpatch()
         self._memory.write(address, data)
+        self.version += 1  # a wave may yet start beside a cache that no parked wave will empty
         if is_code:
             self.reconsider()
             self.plant((), ())
