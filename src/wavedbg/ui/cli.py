@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     # Imported here, so that Ctrl-C during start-up is handled like any other.
-    with _long_lived():
+    with _long_lived(), _one_blas_thread():
         import click
 
         from wavedbg.ui.commands import wavedbg
@@ -64,6 +64,19 @@ def _long_lived() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextlib.contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """NumPy would start one on each core, to spin for nothing. Programs that we run keep theirs."""
+    name = "OPENBLAS_NUM_THREADS"
+    is_ours = name not in os.environ
+    os.environ.setdefault(name, "1")
+    try:
+        yield
+    finally:
+        if is_ours:
+            del os.environ[name]
 
 
 def _refuse(message: str, arguments: list[str]) -> int:

@@ -39,6 +39,11 @@ def test_a_program_computes_what_it_does_on_lavapipe(compute, arch):
     assert len(result.stdout.splitlines()) == 13
 
 
+def test_a_program_keeps_its_blas_threads(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    assert under_exec(["sh", "-c", "echo ${OPENBLAS_NUM_THREADS-unset}"]).stdout == "unset\n"
+
+
 def test_the_newer_mesa_drives_the_older_card(compute):
     result = under_exec([*compute, "chain"], environment=mesa.backports())
     assert result.stdout == on_lavapipe([*compute, "chain"]), result.stderr
