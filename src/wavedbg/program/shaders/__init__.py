@@ -1,6 +1,6 @@
 """Vulkan compute shaders: from GLSL, HLSL or SPIR-V, through the driver, to ordinary kernels.
 
-A file goes through `building.load_shader`. A program that has made its own pipeline uses:
+A file goes through `building.ShaderProgram`. A program that has made its own pipeline uses:
 
     shader = Shader(spirv, "main", constants)
     kernel = make_kernel(shader, dispatch, memory, instrumented=False)
