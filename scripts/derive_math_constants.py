@@ -119,11 +119,11 @@ def coefficients(fit: Fit) -> list[Real]:
     function = functools.cache(fit.function)
     interval = [fit.low + INSET, fit.high - INSET]
     samples = mp.linspace(*interval, 256)
-    attempts = (mp.chebyfit(function, interval, count, asc=False) for count in itertools.count(2))
+    attempts = (mp.chebyfit(function, interval, count) for count in itertools.count(2))
     return next(
         list(terms)
         for terms in attempts
-        if all(abs(mp.polyval(terms, t, asc=False) - function(t)) < 2**-fit.bits for t in samples)
+        if all(abs(mp.polyval(terms, t) - function(t)) < 2**-fit.bits for t in samples)
     )
 
 

@@ -41,6 +41,7 @@ def test_sample(configuration):
         assert seen <= set(json.loads(MNEMONICS.read_text())[str(configuration)])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("excuse", EXCUSES, ids=lambda excuse: excuse.cases[0])
 def test_exceptions_are_still_accurate(suites, excuse):
     """The first case that each pattern names, on each target in turn. A full run checks all."""

@@ -89,8 +89,15 @@ def check(name, **settings):
 
 @pytest.mark.parametrize("name", OPENCL)
 @pytest.mark.parametrize("opt", [0, 2])
-@pytest.mark.parametrize("wave_size", [32, 64])
-@pytest.mark.parametrize("arch", ["gfx1100", "gfx1201"])
+@pytest.mark.parametrize(
+    ("arch", "wave_size"),
+    [
+        ("gfx1100", 32),
+        ("gfx1201", 64),
+        pytest.param("gfx1100", 64, marks=pytest.mark.long),
+        pytest.param("gfx1201", 32, marks=pytest.mark.long),
+    ],
+)
 def test_with_nothing_but_our_headers(monkeypatch, arch, wave_size, opt, name):
     monkeypatch.setenv("WAVEDBG_DEVICE_LIBS", "builtin")
     kernel = check(name, arch=arch, wave_size=wave_size, opt=opt)
@@ -130,4 +137,5 @@ def test_the_wave_size_is_blamed():
 
 def test_no_example_goes_untested():
     bugs = ("overrun", "attention", "wave_sum")
-    assert {path.stem for path in EXAMPLES.iterdir()} == {*CHECKS, *bugs}
+    elsewhere = ("matvec", "tutorial")  # in tests/shaders, and beside this file
+    assert {path.stem for path in EXAMPLES.iterdir()} == {*CHECKS, *bugs, *elsewhere}

@@ -107,7 +107,7 @@ def compare_each(batch, arch, wave_size, mode):
     rigs = rigs_for(NOP + b"".join(code for code, _ in batch), arch, wave_size)
     for rig in rigs:
         rig.execution.set_breakpoints(dict.fromkeys(starts))
-        rig.run(rig.registers(mode=mode))  # a wave that is at a breakpoint can go on from any
+        rig.run(rig.registers(mode=mode))
     numbers, completed = np.random.default_rng(len(batch)), set()
     for start, (_, instruction) in zip(starts, batch, strict=False):
         for state in ("tame", "wild", "calm"):

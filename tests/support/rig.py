@@ -101,7 +101,8 @@ class Rig:
             patience = -1 if self._tier == CAREFUL else windows.MANY_REDONE
             with mock.patch.object(windows, "MANY_REDONE", patience):
                 execution.code.promote(registers.pc, registers.mode).result()
-        worker = execution.drivers[0].worker
+        worker, header = execution.drivers[0].worker, execution.residents.find(0).header
+        header.reported = header.retired + execution.residents.machine.epoch  # pass a breakpoint
         countdown = worker.until_sample = 2**31
         event = execution.resume()
         fault = None if isinstance(event, target.BreakpointHit) else event
