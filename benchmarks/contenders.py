@@ -98,7 +98,7 @@ def _warm_up(run: Callable[[], None], workload: Workload) -> None:
         has_compiled = compiling != resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
         quiet = 0 if has_compiled or not 0.8 * best < seconds < 2 * best else quiet + 1
         best = min(best, seconds)
-        if quiet == 3:
+        if quiet == (8 if best < 1 else 2):  # a long kernel takes several launches to get hot
             return
 
 
