@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from tests.support.cli import EXAMPLES, RUNAWAY
 from tests.support.programs import write
 from tests.support.sessions import kernel_of, saxpy
 from wavedbg import InputError
+from wavedbg.softgpu.execution import SoftExecution
 
 
 def floats(count=100):
@@ -134,3 +136,16 @@ def test_the_example_in_the_manual_runs(monkeypatch, capsys):
     page = (EXAMPLES.parent / "docs" / "python.md").read_text()
     exec(page.split("```python")[1].split("```")[0], {})
     assert capsys.readouterr().out.startswith("Breakpoint 1, saxpy at examples/saxpy.cl:7")
+
+
+def test_ctrl_c_is_not_lost_when_the_kernel_finishes_first(monkeypatch):
+    resume = SoftExecution.resume
+
+    def late(execution):
+        event = resume(execution)
+        signal.raise_signal(signal.SIGINT)
+        return event
+
+    monkeypatch.setattr(SoftExecution, "resume", late)
+    with pytest.raises(KeyboardInterrupt):
+        saxpy().run()

@@ -106,7 +106,7 @@ class Launch:
         print(printable(stop.output), end="", file=output)
         if stop.fault:
             raise stop.fault
-        if stop.reason is not Reason.FINISHED:
+        if stop.was_interrupted or stop.reason is not Reason.FINISHED:
             raise KeyboardInterrupt(stop.report)
 
     def check(

@@ -88,7 +88,7 @@ class Runner:
             output = self._output.take(finished=stop.reason is Reason.FINISHED)
         passed = {number: tuple(waves) for number, waves in self._passed.items()}
         if self._interrupted:  # too late to change the stop, but its commands might go on
-            stop = replace(stop, commands=())
+            stop = replace(stop, commands=(), was_interrupted=True)
         return replace(stop, output=output, passed=passed, backward=backward)
 
     def resume(self, finding: Finding | None = None) -> NoReturn:

@@ -148,6 +148,7 @@ class Stop:
     output: str = ""  # what the kernel has printed since the stop before
     note: str = ""  # goes before the place
     remarks: tuple[str, ...] = ()  # go after it
+    was_interrupted: bool = False  # even if that came too late to be the reason
     backward: bool = False
     by_instruction: bool = False
     temporary: bool = False

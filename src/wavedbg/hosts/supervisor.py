@@ -21,6 +21,7 @@ from wavedbg.hosts.settings import Settings
 from wavedbg.program import PreparedLaunch
 
 _NUDGE_SECONDS = 0.05
+_WAKE_SECONDS = 0.25
 _MOST_NAMES = 12
 
 
@@ -133,7 +134,7 @@ class Supervisor:
         """Run dispatches until one is picked, and give it until it is settled. None at the end."""
         self._is_interrupted = False
         while not self.ended.is_set():
-            if (turn := self._turn or self._inbox.get()) is None:
+            if (turn := self._turn or self._receive()) is None:
                 if self._is_interrupted and not self.ended.is_set():
                     raise KeyboardInterrupt
                 continue
@@ -183,6 +184,13 @@ class Supervisor:
         of = "" if asked.kernel is None else f" of '{asked.kernel}'"
         return f"there is no dispatch {asked.dispatch}{of}; the program made {self._matches}"
 
+    def _receive(self) -> Turn | None:
+        """A signal that another thread took is handled only when this one wakes."""
+        try:
+            return self._inbox.get(timeout=_WAKE_SECONDS)
+        except queue.Empty:
+            return None
+
     def _enrol(
         self, prepared: PreparedLaunch, aliases: Iterable[str], state: str
     ) -> tuple[Record, bool]:
@@ -221,6 +229,8 @@ class Supervisor:
             self.refuse(f"{turn.record}: {error}")
             self.settle(turn, "refused", str(error))
         except KeyboardInterrupt as where:
+            if turn.outcome.done():  # the program has gone on, so this is for it
+                raise
             if not self.ended.is_set():
                 self.interrupted = True
                 self.report(f"[In {turn.record}]\n{str(where) or 'Interrupted.'}")

@@ -24,12 +24,13 @@ from wavedbg.jit import (
     give,
     give_if,
     native,
+    replaced,
     routine,
     when,
 )
 from wavedbg.jit.control import trace
 from wavedbg.jit.host import default_float_environment
-from wavedbg.jit.memory import clear, compare_exchange, copy, fetch_add
+from wavedbg.jit.memory import clear, compare_exchange, copy, fetch_add, load, store
 from wavedbg.softgpu.runtime.barriers import is_runnable, wave_at
 from wavedbg.softgpu.runtime.interpreter import run_wave
 from wavedbg.softgpu.runtime.state import (
@@ -45,6 +46,7 @@ from wavedbg.softgpu.runtime.state import (
 )
 
 SLICE = 2**17
+_LINE = 64
 _GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15
 
 
@@ -127,13 +129,19 @@ def _give_turns(worker: View, machine: View, group: View) -> None:
 
 def _slice(machine: View, salt: U64) -> U64:
     """Under a seed, from 1 to 4095 instructions, with short slices as likely as long ones."""
-    dice = _dice(machine, salt)
-    return ((dice & 0xFFF) >> (dice.field(12, 8) * 12 >> 8) | 1).where(machine.seed != 0, SLICE)
+
+    def drawn() -> U64:
+        dice = _dice(machine, salt)
+        return (dice & 0xFFF) >> (dice.field(12, 8) * 12 >> 8) | 1
+
+    return replaced(U64(SLICE), machine.seed != 0, drawn)
 
 
 def _rotation(machine: View, salt: U64) -> U64:
-    scaled = (_dice(machine, ~salt) >> 32) * U64(machine.waves_per_group) >> 32
-    return scaled.where(machine.seed != 0, 0)
+    def drawn() -> U64:
+        return (_dice(machine, ~salt) >> 32) * U64(machine.waves_per_group) >> 32
+
+    return replaced(U64(0), machine.seed != 0, drawn)
 
 
 def _dice(machine: View, salt: U64) -> U64:
@@ -210,7 +218,12 @@ def _start(machine: View, group: View, number: U64) -> None:
         header = wave_at(machine, group, index)
         scratch = header.address + machine.scratch_offset
         dirty_rows = U64(header.scratch_used + 3) >> 2
-        copy(header.address, machine.template + U64(index) * prepared, prepared)
+        template = machine.template + U64(index) * prepared
+        # In line, since a short wave does little more than this. Wave64 has more of v0.
+        for offset in range(0, VGPR_OFFSET + 128, _LINE):
+            store(header.address + offset, load(U32, template + offset, _LINE // 4))
+        with when(machine.wave_size == 64):
+            copy(header.address + (VGPR_OFFSET + 128), template + (VGPR_OFFSET + 128), 128)
         clear(header.address + prepared, machine.scratch_offset - prepared + dirty_rows * row)
         header.group, header.scratch = group.address, scratch
         header.id = number * U64(machine.waves_per_group) + U64(index)
