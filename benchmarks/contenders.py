@@ -116,8 +116,9 @@ def _peak_memory(run: Callable[[], None], workload: Workload) -> int:
 
 def _main(contender: str, name: str, scale: str, arch: str) -> Timing:
     workload = WORKLOADS[name](int(scale))
-    if contender == "run-alone":
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    cores = os.sched_getaffinity(0)
+    if contender not in _PLATFORMS:  # on one core, a launch cannot end before its code is compiled
+        os.sched_setaffinity(0, {min(cores)})
     if contender in _PLATFORMS:
         run = on_opencl(workload, _PLATFORMS[contender])
     else:
@@ -127,6 +128,8 @@ def _main(contender: str, name: str, scale: str, arch: str) -> Timing:
         timing = Timing(cpu, 0, wall, 0)
     else:
         _warm_up(run, workload)
+        if contender == "run":
+            os.sched_setaffinity(0, cores)
         cpus, walls = zip(*(_time(run, workload) for _ in range(RUNS)), strict=True)
         low, median, high = statistics.quantiles(cpus)
         memory = _peak_memory(run, workload)

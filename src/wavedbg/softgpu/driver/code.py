@@ -57,9 +57,10 @@ class Code:
         """Start to compile a hot window, unless one is being compiled already."""
         with self._lock:
             window = self._enter(pc, mode)
-            window.table.heat = 0
             if self._compiling is not None and not self._compiling.done():
+                window.table.heat = self._machine.hot * 15 // 16  # so that it soon asks again
                 return None
+            window.table.heat = 0
             self._compiling = _in_background(lambda: window.compile_region(mode))
             return self._compiling
 
