@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from benchmarks.contenders import measure
 from benchmarks.workloads import WORKLOADS
 
-SCALE = 32
+SCALE = 32  # but 1 against Oclgrind
 
 
 def main(names: Sequence[str] = ()) -> None:
@@ -21,7 +21,8 @@ def main(names: Sequence[str] = ()) -> None:
             ours = measure("run", name, SCALE, arch)
             ratios[arch].append(ours.cpu / pocl.cpu)
             row += f"   {arch} {ours} {ours.cpu / pocl.cpu:5.2f}"
-        print(row, flush=True)
+        oclgrind, small = (measure(each, name, 1) for each in ("oclgrind", "run"))
+        print(f"{row}   {oclgrind.cpu / small.cpu:,.0f} times Oclgrind's speed", flush=True)
     for arch, each in ratios.items():
         print(
             f"{arch}: geometric mean {statistics.geometric_mean(each):.2f}, worst {max(each):.2f}"
