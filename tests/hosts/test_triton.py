@@ -147,11 +147,20 @@ def test_device_print_and_device_assert(gpu, torch, habits, capsys, tmp_path, ar
         assert launch.check() == []
         assert sorted(capsys.readouterr().out.splitlines()) == printed_by([0, 1])
     with launches[0].debug() as session:
-        said = session.execute(f"break {line_of(HABITS, 'tl.device_print')}\ncontinue\nnext")
+        said = session.execute(f"break {line_of(HABITS, ', values)')}\ncontinue\nnext")
         assert "\n".join(printed_by([0])) in said
     with pytest.raises(wavedbg.Fault, match="assertion failed: 'too large', lanes 30-31") as caught:
         habits.chatty[(1,)](x, 27, num_warps=1, debug=True)
-    assert caught.value.line == line_of(HABITS, "tl.device_assert")
+    assert caught.value.line == line_of(HABITS, "too large")
+
+
+@pytest.mark.parametrize("length", range(1, 9))
+def test_a_message_of_any_length_comes_whole(gpu, torch, habits, capsys, length):
+    gpu.enable("gfx1201")
+    message = "m" * length
+    with pytest.raises(wavedbg.Fault, match=f"assertion failed: '{message}'"):
+        habits.complain[(1,)](7, message, num_warps=1, debug=True)
+    assert f"{message}: 7\n" in capsys.readouterr().out
 
 
 @pytest.mark.long

@@ -52,6 +52,12 @@ def chatty(x, limit):
 
 
 @triton.jit
+def complain(number, message: tl.constexpr):
+    tl.device_print(message, number)
+    tl.device_assert(number < 0, message)
+
+
+@triton.jit
 def double_each(sources, targets, BLOCK: tl.constexpr):
     source = tl.load(sources + tl.program_id(0)).to(tl.pointer_type(tl.float32))
     target = tl.load(targets + tl.program_id(0)).to(tl.pointer_type(tl.float32))

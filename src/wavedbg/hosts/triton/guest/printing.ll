@@ -13,7 +13,8 @@ define i64 @__ockl_fprintf_stderr_begin() {
   ret i64 0
 }
 
-; Triton calls it once for each message, with the format. The length counts the terminator.
+; Triton calls it once for each message, with the format. An assertion's has no terminator, and
+; gets one from the buffer, which starts as zeros.
 define i64 @__ockl_printf_append_string_n(i64 %message, ptr %format, i64 %length, i32 %is_last) {
 entry:
   br label %count
@@ -31,7 +32,9 @@ count:  ; There are no more arguments than percent signs.
   br i1 %goes_on, label %count, label %reserve
 
 reserve:
-  %rounded = add i64 %length, 7
+  %is_terminated = icmp eq i8 %character, 0
+  %slack = select i1 %is_terminated, i64 7, i64 8
+  %rounded = add i64 %length, %slack
   %padded = and i64 %rounded, -8
   %arguments.offset = add i64 %padded, 4
   %arguments.size = mul i64 %signs.next, 8
