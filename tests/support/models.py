@@ -73,7 +73,7 @@ def covered(cases):
     return set().union(*(case.mnemonics for case in cases))
 
 
-def check(cases, arch, wave_size=None):
+def check(cases, arch, wave_size=None, tier="handlers"):
     """Run the cases that exist on a target. Whatever is not an output must stay as it was."""
     wave_size = wave_size or WAVE_SIZES[arch]
     cases = [case for case in cases if case.exists_on(arch)]
@@ -82,7 +82,7 @@ def check(cases, arch, wave_size=None):
     codes = assemble_each([case.text.replace("{vcc}", vcc) for case in cases], arch, wave_size)
     failures = []
     for case, code in zip(cases, codes, strict=True):
-        rig = Rig(code, arch, wave_size)
+        rig = Rig(code, arch, wave_size, tier)
         failures += itertools.islice(_failures(case, rig, wave_size), 3)
         rig.close()
     assert not failures, "\n".join(failures)

@@ -389,8 +389,7 @@ class _Wide(Integer):
 
     def __add__(self, other: Self | int) -> Self:
         peer = self._peer(other)
-        in_halves = all(v._halves is not None or v.lanes == UNIFORM for v in (self, peer))
-        if not in_halves or self.lanes == peer.lanes == UNIFORM:
+        if not (self._is_in_halves and peer._is_in_halves) or self.lanes == peer.lanes == UNIFORM:
             return super().__add__(peer)
         (low, high), (other_low, other_high) = self.halves, peer.halves
         total = low + other_low
@@ -402,6 +401,26 @@ class _Wide(Integer):
             return super().__lshift__(count)
         low, high = self._halves
         return self.join(low << places, high << places | low >> (32 - places))
+
+    def __rshift__(self, count: Integer | int) -> Self:
+        places = self._count(count).known
+        if self._halves is None or self.lanes == UNIFORM or not places or places >= 32:
+            return super().__rshift__(count)
+        low, high = self._halves
+        upper = U32(I32(high) >> places) if self.signed else high >> places
+        return self.join(low >> places | high << (32 - places), upper)
+
+    def __mul__(self, other: Self | int) -> Self:
+        """The low half needs only the low halves, and is often all that is used."""
+        peer = self._peer(other)
+        product = super().__mul__(peer)
+        if product.lanes == UNIFORM or not self._is_in_halves or not peer._is_in_halves:
+            return product
+        return self.join(self.halves[0] * peer.halves[0], product.halves[1])
+
+    @property
+    def _is_in_halves(self) -> bool:
+        return self._halves is not None or self.lanes == UNIFORM
 
 
 class U64(_Wide, width=64): ...

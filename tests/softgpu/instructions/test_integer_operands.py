@@ -59,6 +59,17 @@ SOURCES = [
         ("vcc",),
         lambda a: int(signed(a, 64) < -3),
     ),
+    # A region shifts each half by itself when it knows the count.
+    *(
+        Case(
+            f"{name} v[4:5], {count}, v[0:1]",
+            {"v[0:1]": W64},
+            ("v[4:5]",),
+            lambda a, count=count, read=read: read(a) >> count % 64,
+        )
+        for name, read in {"v_lshrrev_b64": int, "v_ashrrev_i64": lambda a: signed(a, 64)}.items()
+        for count in (1, 31, 32, 64)
+    ),
     # The modifiers of a selection act on sign bits.
     Case(
         "v_cndmask_b32 v4, -v0, |v1|, {vcc}",
@@ -112,6 +123,10 @@ COVERED = {text.split()[0] for text in DUAL}
 @pytest.mark.parametrize("arch", Arch)
 def test_operands(arch):
     check([*CONSTANTS, *SOURCES, *DISCARDED, *PARTIAL_EXEC], arch)
+
+
+def test_operands_that_a_region_knows():
+    check([*SOURCES, *PARTIAL_EXEC], Arch.GFX1100, tier="regions")
 
 
 @pytest.mark.parametrize("arch", Arch)

@@ -144,9 +144,10 @@ class _Issue:
             assert truth.lanes == UNIFORM
             wave.set_scalar(SCC, U32(truth))
             return
-        written = self._routing.written.mask(wave.size) if self._routing else wave.exec
         _, slot = self._places["sdst"]
-        wave.set_scalar(U32(slot.scalar), wave.mask_type(truth.mask(wave.size) & written))
+        # Masked lane by lane, so that a carry reaches the next instruction without becoming bits.
+        bits = (truth & self._written_lanes).mask(wave.size)
+        wave.set_scalar(U32(slot.scalar), wave.mask_type(bits))
 
     @property
     def _written_lanes(self) -> Bool:
