@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wavedbg.jit import U32, U64, Bool, View, give_if, routine
 from wavedbg.softgpu.runtime.state import Profile
 
-_SAMPLES = 255
+_SAMPLES = 128  # well short of what a count holds, since cores race to add to it
 _ROW = 16  # a wave often spans rows of a 2D group
 
 
@@ -50,7 +50,7 @@ def joined(runs: list[U32]) -> U32:
 def sample(profile_address: U64, low: U32, lanes: U64) -> None:
     """Only the first few, so that cores do not go on writing to what they share."""
     profile = View(Profile, profile_address)
-    give_if((profile.samples == _SAMPLES) | (lanes == 0))
+    give_if((profile.samples >= _SAMPLES) | (lanes == 0))
     profile.samples += 1
     for number, pattern in enumerate(PATTERNS):
         profile.fits[number] += type(profile.samples)(pattern.fits(low, lanes))
