@@ -3,6 +3,7 @@
 A time is that of launching the kernel and waiting for it. CPU time counts every thread.
 """
 
+import itertools
 import json
 import os
 import resource
@@ -27,7 +28,7 @@ _PLATFORMS = {"pocl": "Portable", "oclgrind": "Oclgrind", "oclgrind-races": "Ocl
 class Timing(NamedTuple):
     cpu: float  # the median, in seconds
     spread: float  # between the quartiles, over the median
-    wall: float
+    speedup: float  # of all cores over one, in elapsed time; measured only for `*-in-turn`
     memory: int  # the most that was resident during a warm run, less what was before it
 
     def __str__(self) -> str:
@@ -35,7 +36,10 @@ class Timing(NamedTuple):
 
 
 def measure(contender: str, name: str, scale: int, arch: str = "gfx1100") -> Timing:
-    """The contenders are `run`, `run-alone` (on one core), `check` and those of `_PLATFORMS`."""
+    """The contenders are `run`, `run-alone` (on one core), `check` and those of `_PLATFORMS`.
+
+    `run-in-turn` takes turns on one core and on all, so that a busy machine slows both alike.
+    """
     # NumPy's BLAS threads spin for a while after they start, which would count as the kernel's.
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYOPENCL_NO_CACHE": "1"}
     with tempfile.TemporaryDirectory() as vendors:
@@ -102,6 +106,15 @@ def _warm_up(run: Callable[[], None], workload: Workload) -> None:
             return
 
 
+def _speedup(run: Callable[[], None], workload: Workload, cores: set[int]) -> float:
+    def elapsed(allowed: set[int]) -> float:
+        os.sched_setaffinity(0, allowed)
+        return _time(run, workload)[1]
+
+    singles = itertools.islice(itertools.cycle(cores), 2 * RUNS)
+    return statistics.median(elapsed({core}) / elapsed(cores) for core in singles)
+
+
 def _peak_memory(run: Callable[[], None], workload: Workload) -> int:
     def status(field: str) -> int:
         lines = Path("/proc/self/status").read_text().splitlines()
@@ -122,18 +135,17 @@ def _main(contender: str, name: str, scale: str, arch: str) -> Timing:
     if contender in _PLATFORMS:
         run = on_opencl(workload, _PLATFORMS[contender])
     else:
-        run = on_wavedbg(workload, arch, contender.removesuffix("-alone"))
+        run = on_wavedbg(workload, arch, contender.partition("-")[0])
     if contender.startswith("oclgrind"):  # an interpreter has nothing to warm, and is slow
-        cpu, wall = _time(run, workload)
-        timing = Timing(cpu, 0, wall, 0)
+        timing = Timing(_time(run, workload)[0], 0, 0, 0)
     else:
         _warm_up(run, workload)
         if contender == "run":
             os.sched_setaffinity(0, cores)
-        cpus, walls = zip(*(_time(run, workload) for _ in range(RUNS)), strict=True)
-        low, median, high = statistics.quantiles(cpus)
+        low, median, high = statistics.quantiles(_time(run, workload)[0] for _ in range(RUNS))
         memory = _peak_memory(run, workload)
-        timing = Timing(median, (high - low) / median, statistics.median(walls), memory)
+        speedup = _speedup(run, workload, cores) if contender == "run-in-turn" else 0
+        timing = Timing(median, (high - low) / median, speedup, memory)
     workload.check()
     return timing
 

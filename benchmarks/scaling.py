@@ -14,8 +14,8 @@ SCALE = 16
 def main(names: Sequence[str] = ()) -> None:
     speedups, growths, cores = [], [], len(os.sched_getaffinity(0))
     for name in names or WORKLOADS:
-        small, large = (measure("run-alone", name, scale) for scale in (SCALE, 10 * SCALE))
-        speedups.append(large.wall / measure("run", name, 10 * SCALE).wall)
+        small, large = measure("run-alone", name, SCALE), measure("run-in-turn", name, 10 * SCALE)
+        speedups.append(large.speedup)
         growths.append(large.cpu / small.cpu)
         memory = f"{small.memory / 2**20:.1f} and {large.memory / 2**20:.1f} MiB"
         print(
