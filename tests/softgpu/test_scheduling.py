@@ -10,6 +10,7 @@ import pytest
 from tests.support.engine import AT_ONCE, Started
 from tests.support.rig import TARGETS, TIERS, Rig
 from wavedbg.isa import Arch
+from wavedbg.softgpu import execution
 from wavedbg.softgpu.runtime.interpreter import SAMPLE_PERIOD
 from wavedbg.softgpu.tiers import handlers
 from wavedbg.target import (
@@ -17,6 +18,7 @@ from wavedbg.target import (
     Finished,
     Interrupted,
     MemoryFault,
+    Progress,
     Space,
     Stepped,
     WaveEnded,
@@ -68,6 +70,43 @@ def test_a_wave_that_spins_starves_no_later_wave_or_workgroup(deterministic):
     run = Started(HAND_OFF, np.zeros(1, np.int32), order, groups=6, deterministic=deterministic)
     assert run.execution.resume() == Finished()
     assert order.tolist() == list(range(11, -1, -1))
+
+
+COUNT = "kernel void k(global int *out) { out[get_global_id(0)] += 1; }"
+
+
+@pytest.mark.parametrize("cores", [1, 2, 5])
+def test_workgroups_that_are_claimed_in_batches_run_once_each(monkeypatch, cores):
+    monkeypatch.setattr(execution, "cores", lambda: cores)
+    out = np.zeros(64 * 10_007, np.int32)
+    run = Started(COUNT, out, groups=10_007, deterministic=False)
+    assert run.execution.progress().groups_started > 1
+    assert run.execution.resume() == Finished()
+    assert (out == 1).all()
+    assert run.execution.progress() == Progress(10_007, 10_007)
+
+
+ALL_AWAIT_THE_SECOND = """
+kernel void k(global volatile int *go)
+{
+    if (get_group_id(0) == 1)
+        *go = 1;
+    while (!*go)
+        __builtin_amdgcn_s_sleep(1);
+}
+"""
+
+
+def test_a_claimed_workgroup_has_a_place_though_another_core_takes_all_that_it_can(monkeypatch):
+    monkeypatch.setattr(execution, "cores", lambda: 2)
+    go = np.zeros(1, np.int32)
+    run = Started(ALL_AWAIT_THE_SECOND, go, groups=10_000, deterministic=False)
+    first, second = run.execution.drivers
+    second.run(deadline=500_000)
+    assert not go[0]
+    first.run(deadline=1_000)
+    assert go[0]
+    assert run.execution.resume() == Finished()
 
 
 def test_advancing_a_wave_that_spins_lets_the_others_run():

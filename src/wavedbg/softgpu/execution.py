@@ -58,7 +58,7 @@ class SoftExecution:
         machine.spans = ctypes.addressof(self._memory.spans)
         machine.span_count, machine.hot, machine.seed = len(self._memory.spans), hot, seed
         machine.group_limit, machine.followed, machine.epoch = NO_LIMIT, NOBODY, 1
-        self.residents = Residents(dispatch, machine)
+        self.residents = Residents(dispatch, machine, is_shared=not deterministic)
         rules = fetch.Rules(dispatch.arch, dispatch.wave_size, dispatch.vgpr_count, subset)
         self.code = Code(machine, self._memory, rules)
         count = 1 if deterministic else min(cores(), machine.capacity)

@@ -5,17 +5,23 @@ from collections.abc import Sequence
 
 from wavedbg import target
 from wavedbg.softgpu.driver.workers import POLL_SECONDS, Driver
-from wavedbg.softgpu.runtime.state import NO_LIMIT, Status
+from wavedbg.softgpu.runtime.state import NO_LIMIT, Machine, Status
 from wavedbg.target.interruption import ctrl_c_calls
 
 _WORTH_THREADS = 20_000  # instructions, which take about as long as starting them
+_SHORTEST_WAVE = 10  # instructions, of a kernel that does anything
+_WAVES_IN_A_BATCH = 512
 
 
 class Crew:
     def __init__(self, drivers: Sequence[Driver]) -> None:
         self._drivers = drivers
-        self._machine = drivers[0].residents.machine
-        self._is_shared = False
+        self._machine = machine = drivers[0].residents.machine
+        # Stopping at a deadline takes the handlers, which a large grid may otherwise never need.
+        waves = machine.group_count * machine.waves_per_group
+        self._is_shared = waves * _SHORTEST_WAVE >= _WORTH_THREADS
+        machine.extra = _batch_size(machine, len(drivers)) - 1
+        machine.held_back = (machine.extra + 1) * len(drivers) if machine.extra else 0
         drivers[0].run(deadline=0)  # starts the first workgroup
 
     def resume(self) -> target.Event:
@@ -67,3 +73,15 @@ class Crew:
                 return target.Interrupted(event.wave)
             driver.wave.header.pc += event.SIZE
         return None
+
+
+def _batch_size(machine: Machine, workers: int) -> int:
+    """Workers that claim short workgroups one by one fight over the counter and the data.
+
+    Batches end with the first workgroup that may be waiting for another. The places held back for
+    what is claimed by then leave as many as the smaller card has.
+    """
+    if machine.group_count <= machine.capacity:
+        return 1
+    balanced, placed = machine.group_count // (64 * workers), machine.capacity // (3 * workers)
+    return int(max(1, min(_WAVES_IN_A_BATCH // machine.waves_per_group, balanced, placed)))

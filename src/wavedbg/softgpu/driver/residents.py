@@ -28,6 +28,7 @@ from wavedbg.target import Registers, Space, Wave, WaveState
 _MOST_WAVES = 3072
 _MOST_BYTES = 2**31  # of address space: only what is used costs memory
 _CACHE_LINE = 64
+_PREFETCHED = 8192  # bytes past its own workgroup that a core may pull away from another
 
 _S = TypeVar("_S", bound=ctypes.Structure)
 _N = TypeVar("_N", bound=np.generic)
@@ -39,8 +40,8 @@ def allocate(layout: type[_S]) -> _S:
 
 
 class Residents:
-    def __init__(self, dispatch: Dispatch, machine: Machine) -> None:
-        """Lay out the arena, and describe it and the dispatch in `machine`."""
+    def __init__(self, dispatch: Dispatch, machine: Machine, *, is_shared: bool = False) -> None:
+        """Lay out the arena, for several cores if it is shared, and describe it in `machine`."""
         self.dispatch, self.machine = dispatch, machine
         machine.group_count, machine.groups = dispatch.group_count, dispatch.groups
         machine.waves_per_group = dispatch.waves_per_group
@@ -56,6 +57,7 @@ class Residents:
         machine.scratch_offset = VGPR_OFFSET + dispatch.vgpr_count * row
         machine.wave_stride = machine.scratch_offset + -(-dispatch.scratch_size // 4) * row
         machine.group_stride = machine.waves_offset + dispatch.waves_per_group * machine.wave_stride
+        machine.group_stride += _PREFETCHED * is_shared
         fit = min(_MOST_WAVES // dispatch.waves_per_group, _MOST_BYTES // machine.group_stride)
         machine.capacity = max(1, min(fit, dispatch.group_count))
         self._arena = zeroed(machine.capacity * machine.group_stride)

@@ -57,18 +57,18 @@ def entry_point() -> Callable[[int, int], int]:
     return ctypes.CFUNCTYPE(ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint64)(address)
 
 
-def fill_places(machine: Machine) -> None:
+def fill_places(worker: Worker) -> None:
     """Start every workgroup that there is room for, as a card would have. No worker may run."""
     address = native.obtain("fill places", lambda: trace(_fill, ((U64, UNIFORM),))[0])
-    ctypes.CFUNCTYPE(None, ctypes.c_uint64)(address)(ctypes.addressof(machine))
+    ctypes.CFUNCTYPE(None, ctypes.c_uint64)(address)(ctypes.addressof(worker))
 
 
-def _fill(machine_address: U64) -> None:
-    machine = View(Machine, machine_address)
+def _fill(worker_address: U64) -> None:
+    machine = View(Machine, View(Worker, worker_address).machine)
     with forever() as filling:
         filling.leave_if(machine.started >= machine.group_count)
         filling.leave_if(machine.slots_taken >= machine.capacity)
-        _enqueue(machine, View(Group, _next_group(machine_address, U64(0))))
+        _enqueue(machine, View(Group, _next_group(worker_address, U64(0))))
 
 
 def _enter(worker: U64, wave: U64) -> U32:
@@ -86,7 +86,7 @@ def _work(worker_address: U64) -> U32:
     worker = View(Worker, worker_address)
     machine = View(Machine, worker.machine)
     with when(worker.group == 0):
-        worker.group = _next_group(machine.address, U64(0))
+        worker.group = _next_group(worker_address, U64(0))
     with forever() as working:
         group = View(Group, worker.group)
         working.leave_if(group.address == 0)
@@ -94,14 +94,16 @@ def _work(worker_address: U64) -> U32:
         with first_of() as case:
             with case(group.live == 0):
                 worker.finished += 1
-                worker.group = _next_group(machine.address, group.address)
+                worker.group = _next_group(worker_address, group.address)
             with case(group.yielded != 0):
                 # It may be waiting for a workgroup that has stopped, so let nothing run on.
                 with when(machine.group_limit != NO_LIMIT):
                     machine.group_limit = 0
+                with when(machine.extra != 0):
+                    machine.extra = 0
                 group.yielded = 0
                 _enqueue(machine, group)
-                worker.group = _next_group(machine.address, U64(0))
+                worker.group = _next_group(worker_address, U64(0))
             _detect_deadlock(worker, machine, group)
     return U32(Status.IDLE)
 
@@ -161,18 +163,18 @@ def _detect_deadlock(worker: View, machine: View, group: View) -> None:
 
 
 @routine
-def _next_group(machine_address: U64, vacated: U64) -> U64:
+def _next_group(worker_address: U64, vacated: U64) -> U64:
     """Start a workgroup if one is left and has a place; else take one from the queue, or none."""
-    machine = View(Machine, machine_address)
-    place = Variable(vacated)
-    with when(machine.started < machine.group_count):
-        with when((vacated == 0) & (machine.slots_taken < machine.capacity)):
-            slot = fetch_add(machine.member("slots_taken").address, U64(1))
-            place.value = (machine.arena + slot * machine.group_stride).where(
-                slot < machine.capacity, 0
-            )
+    worker = View(Worker, worker_address)
+    machine = View(Machine, worker.machine)
+    place, has_claim = Variable(vacated), worker.claimed != 0
+    # Looking at `started` costs as much as claiming, so a worker with a claim does not.
+    is_left = replaced(Bool(True), ~has_claim, lambda: machine.started < machine.group_count)
+    with when(is_left):
+        with when(vacated == 0):
+            place.value = _new_place(machine, U64(0).where(has_claim, machine.held_back))
         with when(place.value != 0):
-            number = fetch_add(machine.member("started").address, U64(1))
+            number = _claim(worker, machine)
             with when(number < machine.group_count):
                 _start(machine, View(Group, place.value), number)
                 give(place.value)
@@ -181,6 +183,29 @@ def _next_group(machine_address: U64, vacated: U64) -> U64:
         with when(first != 0):
             machine.first = View(Group, first).next
     return first
+
+
+def _new_place(machine: View, held_back: U64) -> U64:
+    place = Variable(U64(0))
+    with when(machine.slots_taken + held_back < machine.capacity):
+        slot = fetch_add(machine.member("slots_taken").address, U64(1))
+        address: U64 = machine.arena + slot * machine.group_stride
+        place.value = address.where(slot < machine.capacity, 0)
+    return place.value
+
+
+def _claim(worker: View, machine: View) -> U64:
+    """The number of the worker's next workgroup, which may lie beyond the grid."""
+    with first_of() as case:
+        with case(worker.claimed != 0):
+            worker.claimed -= 1
+            worker.last_started += 1
+        extra = machine.extra
+        first = fetch_add(machine.member("started").address, extra + 1)
+        worker.last_started = first
+        worker.claimed = extra.min(machine.group_count.saturating_sub(first + 1))
+    number: U64 = worker.last_started
+    return number
 
 
 def _enqueue(machine: View, group: View) -> None:

@@ -224,6 +224,8 @@ class Machine(Structure):
         ("template", c_address),  # the waves of a workgroup before it starts
         ("arena", c_address),  # room for `capacity` resident workgroups
         ("capacity", c_uint64),
+        ("extra", c_uint64),  # workgroups that a worker claims beyond the one that it starts
+        ("held_back", c_uint64),  # places that only those may take, so that none is left out
         ("group_stride", c_uint64),
         ("wave_stride", c_uint64),
         ("lds_offset", c_uint64),
@@ -271,6 +273,8 @@ class Worker(Structure):
         ("group", c_address),
         ("wave", c_address),
         ("finished", c_uint64),
+        ("last_started", c_uint64),  # a workgroup
+        ("claimed", c_uint64),  # how many after that one are this worker's to start
         ("clock", c_uint64),  # ticks for each instruction, and each arrival at a barrier
         ("deadline", c_uint64),
         ("hit", c_uint32),  # the Status of the latest one while scanning

@@ -100,7 +100,7 @@ class Run:
             if not self._sequencers:
                 return
             if command.order is not Order.TRAP:  # or we would go on starting the others
-                scheduler.fill_places(machine)
+                scheduler.fill_places(self._sequencers[0].driver.worker)
             for resident in list(self._residents):
                 wave = Wave(resident, self._design.arch)
                 if not (
