@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,8 +29,10 @@ _PLATFORMS = {"pocl": "Portable", "oclgrind": "Oclgrind", "oclgrind-races": "Ocl
 class Timing(NamedTuple):
     cpu: float  # the median, in seconds
     spread: float  # between the quartiles, over the median
-    speedup: float  # of all cores over one, in elapsed time; measured only for `*-in-turn`
     memory: int  # the most that was resident during a warm run, less what was before it
+    # Only for `run-in-turn`: how much more all cores do than one, in elapsed time,
+    speedup: float = 0  # when they share a launch
+    ceiling: float = 0  # and when each has its own
 
     def __str__(self) -> str:
         return f"{self.cpu * 1e3:7.1f} ms ±{self.spread * 50:2.0f}%"
@@ -102,17 +105,32 @@ def _warm_up(run: Callable[[], None], workload: Workload) -> None:
         has_compiled = compiling != resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
         quiet = 0 if has_compiled or not 0.8 * best < seconds < 2 * best else quiet + 1
         best = min(best, seconds)
-        if quiet == (8 if best < 1 else 2):  # a long kernel takes several launches to get hot
+        if quiet == (8 if best < 1 else 5):  # a long kernel takes several launches to get hot
             return
 
 
-def _speedup(run: Callable[[], None], workload: Workload, cores: set[int]) -> float:
-    def elapsed(allowed: set[int]) -> float:
-        os.sched_setaffinity(0, allowed)
+def _speedups(
+    run: Callable[[], None], workload: Workload, own_runs: dict[int, Callable[[], None]]
+) -> tuple[float, float]:
+    """The second shows what the machine gives, whose cores may be threads of one, or be shared."""
+
+    def on(*cores: int) -> float:
+        os.sched_setaffinity(0, cores)
         return _time(run, workload)[1]
 
-    singles = itertools.islice(itertools.cycle(cores), 2 * RUNS)
-    return statistics.median(elapsed({core}) / elapsed(cores) for core in singles)
+    def rate_of_own(core: int) -> float:
+        os.sched_setaffinity(0, [core])  # of this thread alone
+        start = time.perf_counter()
+        own_runs[core]()
+        return 1 / (time.perf_counter() - start)
+
+    speedups, ceilings = [], []
+    with ThreadPoolExecutor(len(own_runs)) as threads:
+        for core in itertools.islice(itertools.cycle(own_runs), 2 * RUNS):
+            alone = on(core)
+            speedups.append(alone / on(*own_runs))
+            ceilings.append(alone * sum(threads.map(rate_of_own, own_runs)))
+    return statistics.median(speedups), statistics.median(ceilings)
 
 
 def _peak_memory(run: Callable[[], None], workload: Workload) -> int:
@@ -137,15 +155,17 @@ def _main(contender: str, name: str, scale: str, arch: str) -> Timing:
     else:
         run = on_wavedbg(workload, arch, contender.partition("-")[0])
     if contender.startswith("oclgrind"):  # an interpreter has nothing to warm, and is slow
-        timing = Timing(_time(run, workload)[0], 0, 0, 0)
+        timing = Timing(_time(run, workload)[0], 0, 0)
     else:
         _warm_up(run, workload)
         if contender == "run":
             os.sched_setaffinity(0, cores)
         low, median, high = statistics.quantiles(_time(run, workload)[0] for _ in range(RUNS))
-        memory = _peak_memory(run, workload)
-        speedup = _speedup(run, workload, cores) if contender == "run-in-turn" else 0
-        timing = Timing(median, (high - low) / median, speedup, memory)
+        timing = Timing(median, (high - low) / median, _peak_memory(run, workload))
+    if contender == "run-in-turn":
+        others = [on_wavedbg(WORKLOADS[name](int(scale)), arch, "run") for _ in cores]
+        speedup, ceiling = _speedups(run, workload, dict(zip(cores, others, strict=True)))
+        timing = timing._replace(speedup=speedup, ceiling=ceiling)
     workload.check()
     return timing
 

@@ -12,18 +12,20 @@ SCALE = 16
 
 
 def main(names: Sequence[str] = ()) -> None:
-    speedups, growths, cores = [], [], len(os.sched_getaffinity(0))
+    speedups, ceilings, cores = [], [], len(os.sched_getaffinity(0))
     for name in names or WORKLOADS:
         small, large = measure("run-alone", name, SCALE), measure("run-in-turn", name, 10 * SCALE)
         speedups.append(large.speedup)
-        growths.append(large.cpu / small.cpu)
+        ceilings.append(large.ceiling)
         memory = f"{small.memory / 2**20:.1f} and {large.memory / 2**20:.1f} MiB"
         print(
-            f"{name:<18} {cores} cores: {speedups[-1]:.2f} times as fast"
-            f"   ten times the grid: {growths[-1]:4.1f} times as long, {memory} beyond the buffers",
+            f"{name:<18} {cores} cores: {large.speedup:.2f} times as fast,"
+            f" {large.ceiling:.2f} with a launch each   ten times the grid:"
+            f" {large.cpu / small.cpu:4.1f} times as long, {memory} beyond the buffers",
             flush=True,
         )
-    print(f"Geometric mean of the speed-ups {statistics.geometric_mean(speedups):.2f}")
+    speedup, ceiling = map(statistics.geometric_mean, (speedups, ceilings))
+    print(f"Geometric means: {speedup:.2f} times as fast, {ceiling:.2f} with a launch each")
 
 
 if __name__ == "__main__":
