@@ -147,7 +147,8 @@ def test_device_print_and_device_assert(gpu, torch, habits, capsys, tmp_path, ar
         assert launch.check() == []
         assert sorted(capsys.readouterr().out.splitlines()) == printed_by([0, 1])
     with launches[0].debug() as session:
-        said = session.execute(f"break {line_of(HABITS, ', values)')}\ncontinue\nnext")
+        line = line_of(HABITS, 'tl.device_print("x"')
+        said = session.execute(f"break {line}\ncontinue\nnext")
         assert "\n".join(printed_by([0])) in said
     with pytest.raises(wavedbg.Fault, match="assertion failed: 'too large', lanes 30-31") as caught:
         habits.chatty[(1,)](x, 27, num_warps=1, debug=True)

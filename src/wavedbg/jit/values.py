@@ -396,17 +396,15 @@ class _Wide(Integer):
         return self.join(total, high + other_high + U32(total < other_low))
 
     def __lshift__(self, count: Integer | int) -> Self:
-        places = self._count(count).known
-        if self._halves is None or self.lanes == UNIFORM or not places or places >= 32:
+        if not (places := self._places_by_halves(count)):
             return super().__lshift__(count)
-        low, high = self._halves
+        low, high = self.halves
         return self.join(low << places, high << places | low >> (32 - places))
 
     def __rshift__(self, count: Integer | int) -> Self:
-        places = self._count(count).known
-        if self._halves is None or self.lanes == UNIFORM or not places or places >= 32:
+        if not (places := self._places_by_halves(count)):
             return super().__rshift__(count)
-        low, high = self._halves
+        low, high = self.halves
         upper = U32(I32(high) >> places) if self.signed else high >> places
         return self.join(low >> places | high << (32 - places), upper)
 
@@ -417,6 +415,11 @@ class _Wide(Integer):
         if product.lanes == UNIFORM or not self._is_in_halves or not peer._is_in_halves:
             return product
         return self.join(self.halves[0] * peer.halves[0], product.halves[1])
+
+    def _places_by_halves(self, count: Integer | int) -> int:
+        """The count of a shift that each half can make by itself, or else 0."""
+        places = self._count(count).known or 0
+        return places if self._halves is not None and self.lanes != UNIFORM and places < 32 else 0
 
     @property
     def _is_in_halves(self) -> bool:

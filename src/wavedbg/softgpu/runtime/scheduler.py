@@ -99,7 +99,7 @@ def _work(worker_address: U64) -> U32:
                 # It may be waiting for a workgroup that has stopped, so let nothing run on.
                 with when(machine.group_limit != NO_LIMIT):
                     machine.group_limit = 0
-                with when(machine.extra != 0):
+                with when(machine.extra != 0):  # or for one in a batch, so claim no more of them
                     machine.extra = 0
                 group.yielded = 0
                 _enqueue(machine, group)
