@@ -9,7 +9,6 @@ from wavedbg.softgpu.runtime.state import NO_LIMIT, Machine, Status
 from wavedbg.target.interruption import ctrl_c_calls
 
 _WORTH_THREADS = 20_000  # instructions, which take about as long as starting them
-_SHORTEST_WAVE = 10  # instructions, of a kernel that does anything
 _WAVES_IN_A_BATCH = 512
 
 
@@ -17,9 +16,6 @@ class Crew:
     def __init__(self, drivers: Sequence[Driver]) -> None:
         self._drivers = drivers
         self._machine = machine = drivers[0].residents.machine
-        # Stopping at a deadline takes the handlers, which a large grid may otherwise never need.
-        waves = machine.group_count * machine.waves_per_group
-        self._is_shared = waves * _SHORTEST_WAVE >= _WORTH_THREADS
         machine.extra = _batch_size(machine, len(drivers)) - 1
         machine.held_back = (machine.extra + 1) * len(drivers) if machine.extra else 0
         drivers[0].run(deadline=0)  # starts the first workgroup
@@ -28,9 +24,8 @@ class Crew:
         self._machine.interrupted, self._machine.group_limit = False, NO_LIMIT
         with ctrl_c_calls(self.interrupt):
             # Whatever else stops the first driver here stops it again on its thread.
-            if not self._is_shared and self._drivers[0].run(deadline=_WORTH_THREADS) is Status.IDLE:
+            if self._drivers[0].run(pause=_WORTH_THREADS) is Status.IDLE:
                 return target.Finished()
-            self._is_shared = True
             return self._run_on_threads()
 
     def interrupt(self) -> None:

@@ -32,9 +32,14 @@ class Driver:
         """The one that ran last."""
         return self.residents.at(self.worker.wave)
 
-    def run(self, wave: Resident | None = None, deadline: int = NEVER) -> Status:
-        """Until the clock reaches a deadline, run one wave or, given none, whatever can run."""
-        self.worker.deadline = deadline
+    def run(self, wave: Resident | None = None, deadline: int = NEVER, pause: int = NEVER) -> Status:
+        """Until the clock reaches a deadline, run one wave or, given none, whatever can run.
+
+        Meeting a deadline exactly takes the handlers, which hot code may otherwise never need. A
+        pause is a deadline that waits for the scheduler's turn to end.
+        """
+        self.worker.deadline, self.worker.pause = deadline, pause
+        machine = self.residents.machine
         arguments = ctypes.addressof(self.worker), wave.address if wave else 0
         while True:
             status = Status(self._enter(*arguments))
@@ -52,9 +57,7 @@ class Driver:
                 if status is Status.REFUSED:
                     self._refusal = ctypes.string_at(self.worker.detail).decode()
                 return status
-            if (
-                self.residents.machine.interrupted
-            ):  # native code would look only many requests later
+            if machine.interrupted:  # native code would look only many requests later
                 return Status.INTERRUPTED
 
     def forget_sites(self) -> None:

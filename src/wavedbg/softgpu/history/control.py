@@ -70,7 +70,7 @@ class Control:
                         return None
                     if machine.interrupted == BY_OBSERVER:
                         machine.interrupted = False
-                    status = self._forward(min(self.now + _POLL_PERIOD, self._survey_end))
+                    status = self._forward(self._survey_end, self.now + _POLL_PERIOD)
                 return self._event(status)
 
         self.monitor.arm(breakpoints=False, watches=())
@@ -185,9 +185,10 @@ class Control:
             self._machine.awaited = 0
         return status
 
-    def _forward(self, moment: int) -> Status:
+    def _forward(self, moment: int, pause: int = NEVER) -> Status:
+        """To a moment exactly, or until soon after a pause."""
         status = Status.DEADLINE
-        while status is Status.DEADLINE and self.now < moment:
+        while status is Status.DEADLINE and self.now < min(moment, pause):
             if self._machine.interrupted:
                 return Status.INTERRUPTED
             status = self.timeline.forward(moment)

@@ -16,7 +16,7 @@ from wavedbg.softgpu.runtime.addressing import Request, Use
 from wavedbg.softgpu.runtime.state import MAX_LANES, NOBODY, Status
 from wavedbg.target import Edit
 
-_STRIDE = 2**19  # the most ticks in one native call, and the fewest between checkpoints
+_STRIDE = 2**19  # about the most ticks in one native call, and the fewest between checkpoints
 _TICKS_PER_TURN = 2**13  # what Python's replaying of one turn costs, as ticks
 _EPOCH = 2**48
 
@@ -52,14 +52,13 @@ class Timeline:
         The past repeats itself. From the frontier on, a wave that is given runs alone.
         """
         start = self.now
-        until = min(until, start + _STRIDE)
         if start < self.frontier:
             status = self._replay(min(until, self.frontier))
         elif wave is None:
             status = self._run(None, until)
         else:
             self.settle()
-            status = self._run(wave, until)
+            status = self._run(wave, min(until, start + _STRIDE))
             if self.now > start:
                 self._turns.append(_Turn(start, self.now, wave.address))
                 self._due -= _TICKS_PER_TURN
@@ -155,8 +154,9 @@ class Timeline:
         return self._turns[index] if index >= 0 and moment < self._turns[index].end else None
 
     def _run(self, wave: Resident | None, until: int) -> Status:
+        pause = self.now + _STRIDE
         while True:
-            status = self._driver.run(wave, until)
+            status = self._driver.run(wave, until, pause)
             if status is not Status.MEMORY_FAULT or not self._open_pages():
                 return status
 

@@ -125,6 +125,8 @@ def _give_turns(worker: View, machine: View, group: View) -> None:
             with when(status == Status.YIELDED, likely=False):
                 header.slice_end = header.retired + _slice(machine, worker.clock)
                 group.yielded = 1
+            with when(worker.clock >= worker.pause, likely=False):
+                worker.deadline = worker.clock
         group.cursor += 1
     group.cursor, group.rotation = 0, _rotation(machine, worker.clock)
 

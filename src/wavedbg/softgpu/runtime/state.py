@@ -277,6 +277,7 @@ class Worker(Structure):
         ("claimed", c_uint64),  # how many after that one are this worker's to start
         ("clock", c_uint64),  # ticks for each instruction, and each arrival at a barrier
         ("deadline", c_uint64),
+        ("pause", c_uint64),  # the first turn to end from then on brings the deadline forward
         ("hit", c_uint32),  # the Status of the latest one while scanning
         ("hit_clock", c_uint64),
         ("hit_wave", c_uint64),
