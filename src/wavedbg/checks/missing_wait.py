@@ -81,6 +81,13 @@ class _Loads(Observer):
     """Its cells are the set of registers in flight from memory, and then that from LDS."""
 
     Facts, Own, Launch, CELLS = _Facts, _Own, _Launch, _WORDS
+    RESETS_ITSELF = True
+
+    def wave_starts(self) -> None:
+        for queue in _Queue:
+            ring = self.wave.own.rings[queue]
+            ring.landed = ring.issued
+        self._unmark_all()
 
     def before(self) -> None:
         wave, early = self.wave, U64(0)
@@ -119,12 +126,15 @@ class _Loads(Observer):
             ring.landed += landing
             any_landed |= landing
         give_if(any_landed == 0)
-        for word in range(_WORDS):
-            wave.cells[word] = U64(0)
+        self._unmark_all()
         for queue in _Queue:
             ring = wave.own.rings[queue]
             with counting(ring.issued - ring.landed) as age:
                 self._mark(_latest(ring, age))
+
+    def _unmark_all(self) -> None:
+        for word in range(_WORDS):
+            self.wave.cells[word] = U64(0)
 
     def _mark(self, load: View) -> None:
         cells = self.wave.cells

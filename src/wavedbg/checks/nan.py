@@ -24,7 +24,7 @@ from wavedbg.target import Space
 _SAMPLES = 3  # of each kind of bad value in each buffer
 _DEPTH = 2000
 _EXPONENTS = {"f2": 0x7C00, "b2": 0x7F80, "f4": 0x7F80_0000, "f8": 0x7FF << 52}
-_BLOCK = 2**20  # elements that are looked at in one go
+_BLOCK = 2**17  # elements that are looked at in one go, while they are in the cache
 
 
 @dataclass
@@ -38,10 +38,13 @@ class _Column:
     pitch: int
 
     def not_finite(self) -> NDArray[np.intp]:
-        exponent = self._exponent
-        blocks = range(0, self.bits.size, _BLOCK)
-        found = [at + np.flatnonzero(~self.bits[at : at + _BLOCK] & exponent == 0) for at in blocks]
-        return np.concatenate([np.zeros(0, np.intp), *found])
+        exponent, size = self._exponent, self.number.size
+        found, sign = [np.zeros(0, np.intp)], 1 << 8 * size - 1
+        for start in range(0, self.bits.size, _BLOCK):
+            block = self.bits[start : start + _BLOCK]
+            if block.max() >= sign | exponent or block.view(f"i{size}").max() >= exponent:
+                found.append(start + np.flatnonzero(~block & exponent == 0))
+        return np.concatenate(found)
 
     def is_nan(self, indices: NDArray[np.intp]) -> NDArray[np.bool_]:
         mantissa = (self._exponent & -self._exponent) - 1

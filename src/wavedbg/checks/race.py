@@ -9,7 +9,7 @@ from wavedbg.checks.log import Sighting
 from wavedbg.checks.races import handoffs, marks
 from wavedbg.checks.races.handoffs import Order
 from wavedbg.checks.races.shadow import Area, Facts, Shadow, Tracking
-from wavedbg.checks.races.stamping import PLANES
+from wavedbg.checks.races.stamping import OVERHANG, PLANES
 from wavedbg.checks.races.stamps import MARKED, WRITES, Layout
 from wavedbg.checks.scene import Scene
 from wavedbg.debugger.findings import Finding, Severity
@@ -101,7 +101,7 @@ class Race(ObservingCheck):
         return scene.finding("race", message, sighting, [note] * (note.place != here))
 
     def _area(self, number: int | None, size: int, copies: int) -> Area:
-        plane_size = 8 * (size // 4 + 8)  # reads of LDS may overhang it a little
+        plane_size = 8 * (size // 4 + OVERHANG)
         tracking = Tracking.TRACKED if number in self._tracked else Tracking.UNTOUCHED
         planes = self.shadow(PLANES * plane_size * copies, is_swept=plane_size >= _LARGE)
         return Area(tracking, planes, plane_size)

@@ -3,6 +3,7 @@
 import ctypes
 from typing import Any
 
+from wavedbg.jit.control import only_if
 from wavedbg.jit.function import current
 from wavedbg.jit.values import U32, U64, UNIFORM, UNSIGNED, Bool, Integer, N, V, Value
 
@@ -62,7 +63,9 @@ def copy(destination: U64, source: U64, size: U64 | int) -> None:
 def clear(address: U64, size: U64 | int) -> None:
     callee = "void @llvm.memset.p0.i64"
     current().declare(f"declare {callee}(ptr, i8, i64, i1)")
-    current().do(f"call {callee}(ptr {_pointer(address)}, i8 0, {U64(size)}, i1 false)")
+    # For no bytes the C library makes a masked store, which is very slow on an untouched page.
+    for _ in only_if(U64(size) != 0):
+        current().do(f"call {callee}(ptr {_pointer(address)}, i8 0, {U64(size)}, i1 false)")
 
 
 def compare_exchange(address: U64, expected: N, desired: N) -> Bool:

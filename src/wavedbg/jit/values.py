@@ -251,9 +251,8 @@ class Integer(_Bits):
         """Unsigned. A divisor of zero acts as one, since the host must never trap."""
         divisor = self._peer(other)
         divisor = divisor.where(divisor != 0, 1)
-        return self._combine("udiv", divisor, type(self)), self._combine(
-            "urem", divisor, type(self)
-        )
+        kind = type(self)
+        return self._combine("udiv", divisor, kind), self._combine("urem", divisor, kind)
 
     def __lshift__(self, count: "Integer | int") -> Self:
         return self._binary("shl", operator.lshift, self._count(count), 0)

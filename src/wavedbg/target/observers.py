@@ -62,7 +62,7 @@ class Observed(Protocol):
 
     @property
     def own(self) -> View:
-        """Zero when the wave starts, as its cells are."""
+        """Zero when the wave starts, as its cells are, unless the observer `RESETS_ITSELF`."""
 
     @property
     def group(self) -> View:
@@ -91,6 +91,9 @@ class Observed(Protocol):
     @property
     def scratch(self) -> tuple[U64, U32]:
         """Where it lies, and how many rows of a dword for each lane have been written."""
+
+    def fill_cells(self, source: U64, count: U64) -> None:
+        """Set the first so many from memory. Only when the wave starts."""
 
     def scalar(self, register: U32 | int) -> U32: ...
 
@@ -121,6 +124,9 @@ class Observer:
     Group: ClassVar[type[Structure]] = Nothing
     Launch: ClassVar[type[Structure]] = Nothing
     CELLS: ClassVar[int] = 0
+    # Zeroing kilobytes costs more than running a short wave, so `wave_starts` may be given the
+    # cells and `Own` of the last wave in that place instead.
+    RESETS_ITSELF: ClassVar[bool] = False
 
     def __init__(self, wave: Observed) -> None:
         self.wave = wave

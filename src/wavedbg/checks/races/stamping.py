@@ -1,5 +1,6 @@
 """Checking one access against the stamps of its dwords, and leaving its own."""
 
+import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -24,9 +25,10 @@ from wavedbg.jit import (
     first_of,
     forever,
     give,
+    lanes_of,
     when,
 )
-from wavedbg.jit.memory import load, spilled, store
+from wavedbg.jit.memory import load, prefetch, spilled, store
 from wavedbg.target import Access
 from wavedbg.target.observers import LDS_AREA, Observed
 
@@ -35,7 +37,9 @@ if TYPE_CHECKING:
 
 PLANES = 4  # the write, two other uses, and the node of the latest release
 
-_CHUNK = 16
+_CHUNK = 16  # lanes
+OVERHANG = 4 * _CHUNK  # dwords past the end of an area, where the idle lanes of a chunk would lie
+_AHEAD, _PER_LINE = 128, 8  # stamps
 
 
 def is_marked(wave: Observed, area: U32) -> Bool:
@@ -78,25 +82,43 @@ class Stamping:
 
     def _contiguous(self, start: U64, offsets: U32, lanes: U64) -> U64:
         """Gives the lanes that are left."""
-        left, memory = Variable(lanes), spilled(offsets)
-        width = min(_CHUNK, _CHUNK * self.size // 4)
+        left = Variable(lanes)
+        origins = spilled(offsets - U32.each(n % _CHUNK * self.size for n in range(offsets.lanes)))
         with counting(offsets.lanes // _CHUNK) as number:
-            chunk = load(U32, memory + U64(number) * (4 * _CHUNK), _CHUNK)
-            mine = U64(2**_CHUNK - 1) << number * _CHUNK
-            first = start + U64(chunk.lane(0))
-            steps = U32.each(range(0, _CHUNK * self.size, self.size))
-            with when((chunk == steps + chunk.lane(0)).all() & (first & 3 == 0)):
-                is_clear = Variable(Bool(True))
-                with counting(_CHUNK * self.size // 4 // width) as part:
-                    dword = (first >> 2) + U64(part) * width
-                    old = [load(U64, self._slot(plane, dword), width) for plane in range(3)]
-                    conflicts = list(self._conflicts(old, self.stamp | BYTES))
-                    with first_of() as case:
-                        with case((conflicts[0] | conflicts[1] | conflicts[2]).any()):
-                            is_clear.value = Bool(False)
-                        self._replace(old, dword, self.stamp | BYTES)
-                left.value &= ~mine.where(is_clear.value, 0)
+            chunk, shift = origins + U64(number) * (4 * _CHUNK), number * _CHUNK
+            with when((used := lanes.field(shift, _CHUNK)) != 0):
+                origin = load(U32, chunk + used.trailing_zeros() * 4)  # of its first lane
+                first = start + U64(origin)
+                fits = (load(U32, chunk, _CHUNK) != origin).mask(_CHUNK) & used == 0
+                if self.size < 4:  # lanes share dwords
+                    fits &= used == 2**_CHUNK - 1
+                with when(fits & (origin < 2**31) & (first & 3 == 0)):
+                    left.value &= ~(used << shift).where(self._run_of(first >> 2, used), 0)
         return left.value
+
+    def _run_of(self, first: U64, lanes: U64) -> Bool:
+        """Stamp a chunk from its first dword on, and say whether nothing conflicted."""
+        width, is_clear = min(_CHUNK, _CHUNK * self.size // 4), Variable(Bool(True))
+        with counting(_CHUNK * self.size // 4 // width) as part:
+            dword, used = first + U64(part) * width, self._dwords_of(lanes, part, width)
+            old = [load(U64, self._slot(plane, dword), width) for plane in range(3)]
+            with when(self.number != LDS_AREA):  # the next waves go on from here
+                for plane, step in itertools.product(range(3), range(0, width, _PER_LINE)):
+                    prefetch(self._slot(plane, dword + (_AHEAD + step)))
+            conflicts = list(self._conflicts(old, self.stamp | BYTES))
+            with first_of() as case:
+                with case(((conflicts[0] | conflicts[1] | conflicts[2]) & used).any()):
+                    is_clear.value = Bool(False)
+                self._replace(old, dword, self.stamp | BYTES, used)
+        return is_clear.value
+
+    def _dwords_of(self, lanes: U64, part: U32, width: int) -> Bool:
+        if self.size < 4:
+            return Bool(True).spread(width)
+        if self.size == 4:
+            return lanes_of(lanes, width)
+        owners = divmod(U32.each(range(width)) + part * width, self.size // 4)[0]
+        return U32(lanes).spread(width).bit(owners)
 
     def _one(self, address: U64, lanes: U64, changes: Bool) -> None:
         launch, end = self.launch, address + self.size
@@ -117,7 +139,7 @@ class Stamping:
                         self.shadow.judge(old[plane], stamp, self.number, dword << 2, lanes)
             if self.kind is Access.WRITE and self.size < 4:
                 self._keep_other_bytes(old, dword, stamp)
-            self._replace(old, dword, stamp)
+            self._replace(old, dword, stamp, Bool(True))
 
     def _keep_other_bytes(self, old: list[U64], dword: U64, stamp: U64) -> None:
         """Another wave's write to the rest of the dword moves among the other uses."""
@@ -133,9 +155,9 @@ class Stamping:
             clashes = ((other | stamp) & WRITES != 0) & (other & stamp & MARKED == 0)
             yield clashes & (other & stamp & BYTES != 0) & ~self.view.is_after(other, self.floor)
 
-    def _replace(self, old: list[U64], dword: U64, stamp: U64) -> None:
+    def _replace(self, old: list[U64], dword: U64, stamp: U64, used: Bool) -> None:
         """Of the other uses, keep those most likely to conflict with what is to come."""
-        written, first, second = old
+        _, first, second = old
 
         def put(plane: int, chosen: Bool) -> None:
             before = old[plane]
@@ -147,14 +169,14 @@ class Stamping:
         with first_of() as case:
             if self.kind is Access.WRITE:
                 with case(self.is_plain_write):
-                    put(0, Bool(True).spread(written.lanes))
+                    put(0, used)
             free = [self.view.is_after(each, self.floor) for each in (first, second)]
             is_like_first = (first == 0) | ((first ^ stamp) & (WRITES | MARKED) == 0)
             takes_first = free[0] & (is_like_first | ~free[1])
             shift = self.launch.stamps.group_shift
             adds_group = ((first ^ second) >> shift == 0) & ((first ^ stamp) >> shift != 0)
-            put(1, takes_first)
-            put(2, ~takes_first & (free[1] | adds_group))
+            put(1, used & takes_first)
+            put(2, used & ~takes_first & (free[1] | adds_group))
 
     def _hand_off(self, place: U64, changes: Bool, released: Variable[U32]) -> None:
         own, facts, graph = self.wave.own, self.wave.facts, self.launch.graph.address

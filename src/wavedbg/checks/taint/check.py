@@ -48,7 +48,7 @@ class Taint(ObservingCheck):
         state.lds = self.shadow(slots * state.lds_size * WITH_ORIGINS)
         state.scratch_size = -(-dispatch.scratch_size // 4) * 4 * dispatch.wave_size
         state.scratch = self.shadow(waves * state.scratch_size * WITH_ORIGINS)
-        for register in uninitialized.initial_scalars(dispatch):
+        for register in (*uninitialized.initial_scalars(dispatch), FIRST_VGPR):
             state.initial[register] = ALL
         self._areas = self.table(Area, len(scene.areas))
         state.areas = ctypes.addressof(self._areas)

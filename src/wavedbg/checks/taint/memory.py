@@ -83,9 +83,7 @@ class _Access:
 
     def load(self) -> None:
         accessed, wave = self.accessed, self.wave
-        ends = accessed.offsets + self.size
-        is_filled = self.in_lds & (ends <= U32(wave.group.defined)).all()
-        with when(~is_filled & self.is_followed):
+        with when(~self._is_filled() & self.is_followed):
             undefined = Variable(~self._is_aligned())
             with counting(self.dwords) as dword:
                 places, defined = self._places(dword * 4), Variable(self._filling())
@@ -131,7 +129,7 @@ class _Access:
         is_local = accessed.area >= LDS_AREA
         # An atomic that combines leaves undefined bits so, and in global memory has reported them.
         defines = (facts.overwrites != 0) | ~is_local | (accessed.kind is Access.WRITE)
-        with when((self.shadow != 0) & defines):
+        with when((self.shadow != 0) & defines & ~self._is_filled()):
             self._define()
         with when(undefined.value != 0, likely=False), counting(self.dwords) as dword:
             bits = self.registers.bits(first + dword) >> facts.shift & self.unit.highest()
@@ -220,6 +218,10 @@ class _Access:
     def _distinct_lanes(self) -> U64:
         offsets = self.accessed.offsets
         return U64(1).where((offsets == offsets.lane(0)).all(), self.accessed.lanes)
+
+    def _is_filled(self) -> Bool:
+        ends = self.accessed.offsets + self.size
+        return self.in_lds & (ends <= U32(self.wave.group.defined)).all()
 
     def _is_aligned(self) -> Bool:
         """Enough for each dword of scratch to lie in one row."""

@@ -5,8 +5,8 @@ from enum import IntEnum, auto
 from typing import NamedTuple, Self
 
 from wavedbg.checks.log import SITE_BITS, Log, site_of, words
-from wavedbg.jit import U32, U64, Bool, Integer, N, View, lanes_of
-from wavedbg.jit.memory import load, store
+from wavedbg.jit import U32, U64, Bool, Integer, N, View, lanes_of, when
+from wavedbg.jit.memory import clear, load, store
 from wavedbg.target.observers import FIRST_VGPR, REGISTERS, Observed
 
 ALL = 2**64 - 1
@@ -92,7 +92,7 @@ class Facts(Structure):
 class Own(Structure):
     _fields_ = (
         ("described", c_uint64 * REGISTERS),  # the lanes for which the two below hold
-        *words("bits", "origins", "scratch"),
+        *words("bits", "origins", "scratch", "describes_any"),
     )
 
 
@@ -107,7 +107,7 @@ class Area(Structure):
 class Launch(Structure):
     _fields_ = (
         ("log", Log),
-        ("initial", c_uint64 * FIRST_VGPR),
+        ("initial", c_uint64 * REGISTERS),  # cells
         *words("areas", "waves_per_group", "bits", "origins", "reach"),
         *words("lds", "lds_size", "scratch", "scratch_size", "scratch_used"),
     )
@@ -121,6 +121,16 @@ class Registers:
 
     def __init__(self, wave: Observed) -> None:
         self._wave = wave
+
+    def start(self, place: U64) -> None:
+        """For a new wave, in one of the places of those that are resident."""
+        wave, own, launch = self._wave, self._wave.own, self._wave.launch
+        own.bits = launch.bits + place * (REGISTERS * wave.size * 4)
+        own.origins = launch.origins + place * (REGISTERS * wave.size * 8)
+        wave.fill_cells(launch.initial.address, launch.reach + 1)
+        with when(own.describes_any != 0, likely=False):
+            clear(own.described.address, 8 * REGISTERS)
+            own.describes_any = False
 
     def undefined_lanes(self, register: U32) -> U64:
         return ~self._wave.cells[register]
@@ -145,6 +155,7 @@ class Registers:
         undefined = U64(ALL).where(is_scalar & (undefined != 0), undefined)
         wave.cells[register] = wave.cells[register] & ~lanes | lanes & ~undefined
         wave.own.described[register] |= lanes
+        wave.own.describes_any = True
         self._put("bits", register, bits, lanes)
         self._put("origins", register, origins, lanes)
 

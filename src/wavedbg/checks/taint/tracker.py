@@ -40,6 +40,7 @@ _FEW_READS = 8  # registers, up to which each is tried by itself to see whether 
 
 class Tracker(Observer):
     Facts, Own, Group, Launch, CELLS = state.Facts, state.Own, state.Group, state.Launch, REGISTERS
+    RESETS_ITSELF = True
 
     def __init__(self, wave: Observed) -> None:
         super().__init__(wave)
@@ -51,11 +52,7 @@ class Tracker(Observer):
     def wave_starts(self) -> None:
         wave, launch = self.wave, self.wave.launch
         place = wave.slot * launch.waves_per_group + divmod(wave.id, launch.waves_per_group)[1]
-        wave.own.bits = launch.bits + place * (REGISTERS * wave.size * 4)
-        wave.own.origins = launch.origins + place * (REGISTERS * wave.size * 8)
-        with counting(FIRST_VGPR) as register:
-            wave.cells[register] = launch.initial[register]
-        wave.cells[FIRST_VGPR] = U64(ALL)
+        self.registers.start(place)
         Memory(wave).start_wave(place)
 
     def release(self) -> None:

@@ -95,16 +95,12 @@ class Code:
         for successor, starts_block in fetched.successors(address):
             if self._memory.code_at(successor, 1):
                 home = self._window(successor, mode)
-                home.reached.add(successor)
-                if starts_block or home is not window:
-                    home.leaders.add(successor)
+                home.lead_to(successor, starts_block=starts_block or home is not window)
         return address + fetched.instruction.size if fetched.lowered.flow is Flow.NEXT else None
 
     def _enter(self, pc: int, mode: int) -> CodeWindow:
-        """The window of a wave's next instruction, which starts a block if it comes unforeseen."""
         window = self._window(pc, mode)
-        if pc not in window.reached:
-            window.leaders.add(pc)
+        window.enter_at(pc)
         return window
 
     def _window(self, address: int, mode: int) -> CodeWindow:
@@ -112,8 +108,9 @@ class Code:
         if start not in self._windows:
             window = CodeWindow(start, self._read(start), self.rules, self._subscription)
             self._windows[start] = window
-            window.set_breakpoints(self._breakpoints)
-            window.set_stops(self._stops)
+            if self._breakpoints or self._stops:
+                window.set_breakpoints(self._breakpoints)
+                window.set_stops(self._stops)
             window.recall_region(mode)
             self._link(window)
         return self._windows[start]

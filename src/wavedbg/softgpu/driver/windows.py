@@ -42,6 +42,14 @@ def _warmth(identity: str) -> _Warmth:
     return _Warmth()
 
 
+@functools.lru_cache(maxsize=4096)
+def _region_at(code: int, mode: int, entries: tuple[int, ...]) -> Region:
+    region = Region(code, mode)
+    for address in entries:
+        region.entries[address % WINDOW_BYTES // 4] = True
+    return region
+
+
 class CodeWindow:
     def __init__(
         self, start: int, code: bytes, rules: Rules, subscription: Subscription | None = None
@@ -49,8 +57,8 @@ class CodeWindow:
         """`code` is a copy that runs on past the window, for an instruction that straddles it."""
         self.start = start
         self.code = code
-        self.leaders: set[int] = set()  # where blocks start
-        self.reached: set[int] = set()  # where control is known to come without an indirect jump
+        self._leaders: set[int] = set()  # where blocks start
+        self._reached: set[int] = set()  # where control is known to come without an indirect jump
         self._rules = rules
         self._subscription = subscription
         observers = subscription.identity if subscription else ""
@@ -63,6 +71,17 @@ class CodeWindow:
 
     def __contains__(self, address: int) -> bool:
         return 0 <= address - self.start < min(WINDOW_BYTES, len(self.code))
+
+    def lead_to(self, address: int, *, starts_block: bool) -> None:
+        """An instruction that has been decoded may go on there."""
+        self._reached.add(address)
+        if starts_block:
+            self._leaders.add(address)
+
+    def enter_at(self, address: int) -> None:
+        """A wave is there, which starts a block if it comes unforeseen."""
+        if address not in self._reached and not (self._region and address in self._region.covered):
+            self._leaders.add(address)
 
     def is_decoded(self, address: int) -> bool:
         return bool(self.table.records[self._word(address)])
@@ -101,7 +120,7 @@ class CodeWindow:
         key = self._region_key(mode, breakpoints)
         if self._region is None or self._region.key != key:
             self.recall_region(mode)
-        leaders, careful = set(self.leaders), self.table.redone > MANY_REDONE
+        leaders, careful = set(self._leaders), self.table.redone > MANY_REDONE
         if (last := self._region) is not None and last.key == key:
             careful |= last.careful
             if leaders <= set(last.leaders) and careful == last.careful:
@@ -143,12 +162,10 @@ class CodeWindow:
 
     def _install(self, mode: int, compiled: native.Native) -> None:
         notes = _Notes(*compiled.notes)
-        region = Region(compiled.address, mode)
-        self._fill(region.entries, dict.fromkeys(notes.entries, True))
+        region = _region_at(compiled.address, mode, tuple(notes.entries))
         with self._lock:
             if notes.key == self._region_key(mode, self._breakpoints):
                 self._in_use.append(region)
-                self.reached.update(notes.covered)
                 self._region, self.table.region = notes, ctypes.addressof(region)
 
     def _region_key(self, mode: int, breakpoints: Collection[int]) -> str:

@@ -9,7 +9,7 @@ from wavedbg.softgpu.driver.code import Code
 from wavedbg.softgpu.driver.residents import Resident, Residents, allocate
 from wavedbg.softgpu.runtime import scheduler
 from wavedbg.softgpu.runtime.addressing import Request, Use
-from wavedbg.softgpu.runtime.state import MAX_LANES, NEVER, Spaces, Status, Worker
+from wavedbg.softgpu.runtime.state import NEVER, Spaces, Status, Worker
 from wavedbg.softgpu.vocabulary.announcements import ACCESSES
 from wavedbg.softgpu.vocabulary.meaning import UnsupportedError
 from wavedbg.target import Space
@@ -79,6 +79,11 @@ class Driver:
                 return target.Deadlock(wave)
         return target.Interrupted(wave)
 
+    def faulting_addresses(self) -> dict[int, int]:
+        """After a memory fault, by lane."""
+        lanes, addresses = self.worker.detail, enumerate(self.worker.addresses[:])
+        return {lane: self.memory.fold(at) for lane, at in addresses if lanes >> lane & 1}
+
     def _promote(self) -> None:
         """Wait for the compiler, since handlers would only waste its core; but not past Ctrl-C."""
         compiling = self.code.promote(self.wave.header.pc, self.wave.mode)
@@ -88,12 +93,9 @@ class Driver:
                 break
 
     def _memory_fault(self, wave: int) -> target.MemoryFault:
-        worker = self.worker
-        request = Request.unpack(worker.request)
-        lanes = [lane for lane in range(MAX_LANES) if worker.detail >> lane & 1]
-        found = {lane: self.memory.fold(worker.addresses[lane]) for lane in lanes}
+        request, found = Request.unpack(self.worker.request), self.faulting_addresses()
         places = {lane: _classify(address, request.spaces) for lane, address in found.items()}
-        space, first = places[lanes[0]]
+        space, first = places[min(places)]
         addresses: dict[int | None, int] = {
             None if request.scalar else lane: address
             for lane, (its_space, address) in places.items()

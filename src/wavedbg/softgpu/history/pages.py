@@ -4,6 +4,7 @@ Spans start out closed to writes. A write faults, we open the pages that it need
 again; so native code does nothing for us, and memory that is only read is never copied.
 """
 
+import bisect
 import ctypes
 from collections.abc import Collection, Iterable, Iterator
 
@@ -12,6 +13,7 @@ from wavedbg.softgpu.runtime.state import Spaces, Span
 
 PAGE = 2**18
 
+_MOST_AHEAD = 8 * PAGE
 _ZEROS = bytes(PAGE)
 
 # A piece of host memory, as its address and size. Going by these, buffers may alias freely.
@@ -44,11 +46,12 @@ class Pages:
 
     def open_for_guest(self, addresses: Collection[int], size: int) -> bool:
         """Let stores to these addresses through, if that is all they lack."""
-        opened, addresses = False, [self._memory.fold(address) for address in addresses]
+        opened, addresses = False, sorted(addresses)
         for span in self._writable:
-            first, last = span.start, span.start + span.readable - size
-            if inside := [address - first for address in addresses if first <= address <= last]:
-                start, end = min(inside), max(inside) + size
+            first = bisect.bisect_left(addresses, span.start)
+            last = bisect.bisect_right(addresses, span.start + span.readable - size) - 1
+            if first <= last:
+                start, end = addresses[first] - span.start, addresses[last] + size - span.start
                 if start < span.writable_from or end > span.writable_to:
                     self._widen(span, start, end)
                     opened = True
@@ -82,6 +85,9 @@ class Pages:
 
     def _widen(self, span: Span, start: int, end: int) -> None:
         if span.writable_to:
+            if end > span.writable_to:  # a sweep, which would otherwise fault at every page
+                ahead = min(span.writable_to - span.writable_from, _MOST_AHEAD)
+                end = min(end + ahead, span.readable)
             start, end = min(start, span.writable_from), max(end, span.writable_to)
         first, last = self._open_pages(span.host + start, span.host + end)
         span.writable_from = max(first - span.host, 0)

@@ -13,7 +13,7 @@ from wavedbg.softgpu.driver.residents import Resident
 from wavedbg.softgpu.driver.workers import Driver
 from wavedbg.softgpu.history.checkpoints import Checkpoints
 from wavedbg.softgpu.runtime.addressing import Request, Use
-from wavedbg.softgpu.runtime.state import MAX_LANES, NOBODY, Status
+from wavedbg.softgpu.runtime.state import NOBODY, Status
 from wavedbg.target import Edit
 
 _STRIDE = 2**19  # about the most ticks in one native call, and the fewest between checkpoints
@@ -53,7 +53,7 @@ class Timeline:
         """
         start = self.now
         if start < self.frontier:
-            status = self._replay(min(until, self.frontier))
+            status = self._replay(min(until, self.frontier) if wave else until)
         elif wave is None:
             status = self._run(None, until)
         else:
@@ -161,9 +161,8 @@ class Timeline:
                 return status
 
     def _open_pages(self) -> bool:
-        worker = self._driver.worker
-        request = Request.unpack(worker.request)
-        addresses = [worker.addresses[n] for n in range(MAX_LANES) if worker.detail >> n & 1]
+        request = Request.unpack(self._driver.worker.request)
+        addresses = self._driver.faulting_addresses().values()
         pages = self.checkpoints.pages
         return request.use is not Use.READ and pages.open_for_guest(addresses, request.size)
 

@@ -81,12 +81,15 @@ def _greet(worker_address: U64, header_address: U64, *, audience: Audience) -> U
 
     group_notes = View(audience.group_notes, worker.group_notes)
     with when(group_notes.tenant != group.id + 1):
-        clear(group_notes.address, stride)
+        clear(group_notes.address, first)
         group_notes.tenant = group.id + 1
         audience.tell("group_starts", worker_address, header_address, U64(0))
     wave_notes = View(audience.wave_notes, worker.wave_notes)
-    with when(wave_notes.started == 0):
-        wave_notes.started = True
+    with when(wave_notes.tenant != header.id + 1):
+        wave_notes.tenant = header.id + 1
+        for number, observer in enumerate(audience.observers):
+            if not observer.RESETS_ITSELF:
+                SettledWave(audience, number, worker_address, header_address, U64(0)).clear_notes()
         audience.tell("wave_starts", worker_address, header_address, U64(0))
     return U32(Status.OK)
 
@@ -129,8 +132,7 @@ class HotWave(SettledWave):
     def __init__(self, audience: Audience, number: int, block: Wave) -> None:
         super().__init__(audience, number, block.worker.address, block.header.address, U64(0))
         self._block = block
-        memory: Any = super().cells
-        self._cells = HeldCells(memory, block.effect)
+        self._cells = HeldCells(self._cells_in_memory, block.effect)
         self.observer = audience.observers[number](self)
 
     @classmethod

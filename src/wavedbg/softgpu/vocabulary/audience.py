@@ -9,7 +9,7 @@ from typing import Any
 from wavedbg.isa import Scalar
 from wavedbg.jit import U32, U64, Bool, Value, View, routine, when
 from wavedbg.jit.control import call_address
-from wavedbg.jit.memory import load
+from wavedbg.jit.memory import clear, copy, load
 from wavedbg.softgpu.runtime import state
 from wavedbg.softgpu.runtime.state import VGPR_OFFSET, Machine, WaveHeader, Worker
 from wavedbg.target.observers import FIRST_VGPR, SCC, Cells, Observer
@@ -38,11 +38,12 @@ class Audience:
 
     @functools.cached_property
     def wave_notes(self) -> type[ctypes.Structure]:
+        """`tenant` is one more than the id of the wave."""
         cells: dict[str, Any] = {
             f"cells{number}": ctypes.c_uint64 * each.CELLS
             for number, each in enumerate(self.observers)
         }
-        return self._layout(lambda each: each.Own, started=ctypes.c_uint64, **cells)
+        return self._layout(lambda each: each.Own, tenant=ctypes.c_uint64, **cells)
 
     @functools.cached_property
     def group_notes(self) -> type[ctypes.Structure]:
@@ -70,8 +71,7 @@ class SettledWave:
 
     @property
     def cells(self) -> Cells:
-        notes = View(self._audience.wave_notes, self._worker.wave_notes)
-        cells: Any = notes.member(f"cells{self._number}")
+        cells: Any = self._cells_in_memory
         return cells  # type: ignore[no-any-return]
 
     @property
@@ -112,6 +112,13 @@ class SettledWave:
     def scratch(self) -> tuple[U64, U32]:
         return self._header.scratch, self._header.scratch_used + 3 >> 2
 
+    def fill_cells(self, source: U64, count: U64) -> None:
+        copy(self._cells_in_memory.address, source, count * 8)
+
+    def clear_notes(self) -> None:
+        for notes in (self.own, self._cells_in_memory):
+            clear(notes.address, ctypes.sizeof(notes.layout))
+
     def scalar(self, register: U32 | int) -> U32:
         return U32(self._header.scalars[scalar_index(register)])
 
@@ -146,6 +153,11 @@ class SettledWave:
 
     def end_survey(self) -> None:
         View(Machine, self._worker.machine).interrupted = state.BY_OBSERVER
+
+    @property
+    def _cells_in_memory(self) -> View:
+        notes = View(self._audience.wave_notes, self._worker.wave_notes)
+        return notes.member(f"cells{self._number}")
 
     def _mine(self, layout: type, address: U64) -> View:
         return View(layout, address).member(f"of{self._number}")
