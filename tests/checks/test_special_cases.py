@@ -47,6 +47,15 @@ def test_a_nan_that_was_made_is_found_among_many_that_were_given(tmp_path):
     assert finding.count == 1
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_infinity_of_either_sign_among_many_large_numbers(tmp_path, sign):
+    x, y = np.resize(np.float32([1e38, -1e38]), 2**18), np.ones(2**18, np.float32)
+    x[200_001], y[200_001] = sign, 0
+    kernel = wavedbg.load(write(tmp_path, "k.cl", DIVIDE)).kernel()
+    (finding,) = kernel.launch(np.zeros_like(x), x, y, groups=2**10, group_size=256).check()
+    assert "infinity in out[200001]" in finding.message
+
+
 def test_a_nan_that_is_made_from_given_infinities(tmp_path):
     x = np.ones(64, np.float32)
     x[7] = np.inf

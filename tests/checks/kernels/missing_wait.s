@@ -12,6 +12,16 @@ kernel vector_loads_keep_their_order
         v_mov_b32 v5, v3                                // HERE
         s_endpgm
 
+// launch: 3 x wave, zeros:i32:256
+// A load that a wave leaves in flight is nothing to the next in its place.
+kernel ends_without_waiting
+        v_mov_b32 v2, 0
+        s_load_b32 s4, s[2:3], 0
+        wait_scalar 0
+        v_mov_b32 v3, v2
+        global_load_b32 v2, v1, s[2:3]
+        s_endpgm
+
 // launch: 1 x wave, zeros:i32:256
 // finds: v2 is read
 kernel stores_have_a_counter_of_their_own

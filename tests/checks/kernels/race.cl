@@ -99,3 +99,35 @@ kernel void copy_not_awaited(global int *out, global const int *x) {
     if (FIXED) wait_group_events(1, &copy);
     out[ID] = tile[127 - ID];  // HERE
 }
+
+// Each wave has every other element, but for one that both take. Idle lanes lie on the other's.
+#define TAKES_TURN (lane % 2 == get_group_id(0) || (!FIXED && lane == 21))
+
+// launch: 2 x 32, zeros:i32:32
+// finds: (?s)race on x\[21\].* lane 21\b
+kernel void interleaved_dwords(global int *x) {
+    int lane = LOCAL_ID;
+    if (TAKES_TURN) x[lane] = ID + 1;  // HERE
+}
+
+// launch: 2 x 32, zeros:i32:96
+// finds: (?s)race on x\[6[345]\].* lane 21\b
+kernel void interleaved_triples(global int *x) {
+    int lane = LOCAL_ID;
+    if (TAKES_TURN) vstore3((int3)(ID + 1), lane, x);  // HERE
+}
+
+// launch: 2 x 32, zeros:i32:128
+// finds: (?s)race on x\[21\].* lane 21\b
+kernel void interleaved_vectors(global int4 *x) {
+    int lane = LOCAL_ID;
+    if (TAKES_TURN) x[lane] = (int4)(ID + 1);  // HERE
+}
+
+// launch: 2 x 32, zeros:i32:5
+// finds: race on x\[4\]
+kernel void idle_lanes_beyond_both_ends(global int *x) {
+    int index = LOCAL_ID - 13;
+    if (index >= 0 && index < 5 && (index % 2 == get_group_id(0) || (!FIXED && index == 4)))
+        x[index] = ID;  // HERE
+}

@@ -1,11 +1,41 @@
 .include "_kernel.inc"
 
+// Zero in the first workgroup alone. The second then starts in the same place.
+.macro count_in register
+        v_mov_b32 v3, 1
+        either "global_atomic_add_u32 \register, v1, v3, s[2:3] offset:256 glc", "global_atomic_add_u32 \register, v1, v3, s[2:3] offset:256 th:TH_ATOMIC_RETURN"
+        wait_vector 0
+.endm
+
 // launch: 1 x wave, empty:i32:64
 // finds: depends on v7, which nothing wrote
 kernel vector_register
         fix v_mov_b32 v7, 0
         v_add_nc_u32 v2, v7, v0                         // HERE
         global_store_b32 v1, v2, s[2:3]                 // HERE
+        s_endpgm
+
+// launch: 2 x wave, zeros:i32:128
+// finds: depends on v7, which nothing wrote
+kernel written_by_an_earlier_wave
+        count_in v2
+        v_cmp_eq_u32 0, v2
+        fix s_branch 1
+        s_cbranch_vccz 1
+        v_mov_b32 v7, 1
+        global_store_b32 v1, v7, s[2:3]                 // HERE
+        s_endpgm
+
+// launch: 2 x wave, zeros:i32:128
+// finds: depends on v7, which nothing wrote
+kernel described_by_an_earlier_wave
+        count_in v2
+        v_cmp_eq_u32 0, v2
+        fix s_branch 1
+        s_cbranch_vccz 1
+        v_or_b32 v7, 1, v8
+        v_and_b32 v3, 1, v7                             // HERE
+        global_store_b32 v1, v3, s[2:3]                 // HERE
         s_endpgm
 
 // launch: 1 x wave, empty:i32:64
