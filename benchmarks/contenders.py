@@ -22,7 +22,7 @@ import numpy as np
 from benchmarks.workloads import WORKLOADS, Local, Workload
 
 RUNS = 7
-_MOST_WARM_UPS = 40
+_MOST_WARM_UPS = 100
 _PLATFORMS = {"pocl": "Portable", "oclgrind": "Oclgrind", "oclgrind-races": "Oclgrind"}
 
 

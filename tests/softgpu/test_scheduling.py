@@ -11,7 +11,9 @@ from tests.support.engine import AT_ONCE, Started
 from tests.support.rig import TARGETS, TIERS, Rig
 from wavedbg.isa import Arch
 from wavedbg.softgpu import execution
+from wavedbg.softgpu.driver.windows import CodeWindow
 from wavedbg.softgpu.runtime.interpreter import SAMPLE_PERIOD
+from wavedbg.softgpu.runtime.state import Status
 from wavedbg.softgpu.tiers import handlers
 from wavedbg.target import (
     BreakpointHit,
@@ -230,6 +232,23 @@ def test_each_wave_reports_a_breakpoint_once_in_either_tier():
     run.execution.set_breakpoints(run.places("// before"))
     events = list(iter(run.execution.resume, Finished()))
     assert events == [BreakpointHit(wave) for wave in range(900)]
+
+
+def test_a_pause_waits_for_the_end_of_a_turn():
+    run = Started(SCATTER, np.zeros(6400, np.int32), groups=100, deterministic=False)
+    driver = run.execution.drivers[0]
+    assert driver.run(pause=1) is Status.DEADLINE
+    assert [wave.id for wave in run.execution.waves()] == [1]
+    assert driver.wave.header.retired == 0
+
+
+def test_many_hot_windows_are_not_all_compiled_in_one_run(monkeypatch):
+    asked = set()
+    monkeypatch.setattr(CodeWindow, "compile_region", lambda self, _: not asked.add(self.start))
+    source = 'kernel void k() { __asm__ volatile(".rept 20 * 512\\ns_nop 7\\n.endr"); }'
+    run = Started(source, groups=20, hot=10_000)  # each window runs twice that
+    assert run.execution.resume() == Finished()
+    assert 6 <= len(asked) < 20
 
 
 def test_writing_to_code_drops_what_was_compiled_from_it():

@@ -11,7 +11,7 @@ from wavedbg.isa import Arch, Instruction
 from wavedbg.jit import host
 from wavedbg.program.dispatch import Dispatch, Mapping
 from wavedbg.softgpu.driver.address_space import AddressSpace
-from wavedbg.softgpu.driver.code import Code
+from wavedbg.softgpu.driver.code import HOT, Code
 from wavedbg.softgpu.driver.crew import Crew
 from wavedbg.softgpu.driver.residents import Resident, Residents, allocate
 from wavedbg.softgpu.driver.workers import Driver
@@ -20,10 +20,6 @@ from wavedbg.softgpu.history.control import Control
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
 from wavedbg.softgpu.tiers import fetch
 from wavedbg.target import Event, Places, Registers, Space, Watch
-
-# Handlers run this many instructions in a window before it is compiled. That is sooner than pays
-# within one run, because the region is kept for the next.
-HOT = 500_000
 
 
 class SoftGpu:

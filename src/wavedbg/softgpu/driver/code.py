@@ -15,6 +15,14 @@ from wavedbg.softgpu.vocabulary.meaning import Flow, UnsupportedError
 
 _LOOKAHEAD = 32  # instructions decoded for each return to Python
 
+# Handlers run this many instructions in a window before it is compiled. That is sooner than pays
+# within one run, because the region is kept for the next.
+HOT = 500_000
+# A long kernel's first run would then take minutes, so past this many regions each doubles the
+# heat that the next needs, up to what does pay.
+_EAGER_REGIONS = 6
+_PAYS = 2**25
+
 
 class Code:
     """Any worker may call this while the others run, so nothing that they can see is freed."""
@@ -36,6 +44,7 @@ class Code:
         self._breakpoints: Mapping[int, int] = {}
         self._stops: Mapping[int, int] = {}
         self._compiling: Future[None] | None = None
+        self._compiled = 0  # regions, in this dispatch
 
     def prepare(self, pc: int, mode: int) -> None:
         """Let a wave get on from an address, or raise UnsupportedError to say why it cannot."""
@@ -61,7 +70,7 @@ class Code:
                 window.table.heat = self._machine.hot * 15 // 16  # so that it soon asks again
                 return None
             window.table.heat = 0
-            self._compiling = _in_background(lambda: window.compile_region(mode))
+            self._compiling = _in_background(lambda: self._compile(window, mode))
             return self._compiling
 
     def set_breakpoints(self, conditions: Mapping[int, int]) -> None:
@@ -88,6 +97,12 @@ class Code:
     def close(self) -> None:
         for window in self._windows.values():
             window.remember_heat()
+
+    def _compile(self, window: CodeWindow, mode: int) -> None:
+        if window.compile_region(mode):
+            self._compiled += 1
+            if self._compiled >= _EAGER_REGIONS and self._machine.hot < _PAYS:
+                self._machine.hot *= 2
 
     def _decode(self, window: CodeWindow, address: int, mode: int) -> int | None:
         """Decode one instruction, and give the address of the next if that is sure to run."""

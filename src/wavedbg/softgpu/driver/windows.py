@@ -114,8 +114,8 @@ class CodeWindow:
         if compiled := native.find(self._region_key(mode, self._breakpoints)):
             self._install(mode, compiled)
 
-    def compile_region(self, mode: int) -> None:
-        """Compile one, unless it would be no better than the last. The window may be in use."""
+    def compile_region(self, mode: int) -> bool:
+        """False if it would be no better than the last. The window may be in use."""
         breakpoints = self._breakpoints  # after Ctrl-C, the user may change them meanwhile
         key = self._region_key(mode, breakpoints)
         if self._region is None or self._region.key != key:
@@ -124,12 +124,13 @@ class CodeWindow:
         if (last := self._region) is not None and last.key == key:
             careful |= last.careful
             if leaders <= set(last.leaders) and careful == last.careful:
-                return
+                return False
             leaders.update(last.leaders)
         plan = self._plan(leaders, breakpoints, mode, careful)
         addresses = map(sorted, (plan.entries, plan.instructions, leaders.union(plan.entries)))
         notes = [key, careful, *addresses]
         self._install(mode, native.install(key, trace_region(plan), notes))
+        return True
 
     def remember_heat(self) -> None:
         _warmth(self._identity).heat = self.table.heat

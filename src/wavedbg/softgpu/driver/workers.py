@@ -32,7 +32,9 @@ class Driver:
         """The one that ran last."""
         return self.residents.at(self.worker.wave)
 
-    def run(self, wave: Resident | None = None, deadline: int = NEVER, pause: int = NEVER) -> Status:
+    def run(
+        self, wave: Resident | None = None, deadline: int = NEVER, pause: int = NEVER
+    ) -> Status:
         """Until the clock reaches a deadline, run one wave or, given none, whatever can run.
 
         Meeting a deadline exactly takes the handlers, which hot code may otherwise never need. A

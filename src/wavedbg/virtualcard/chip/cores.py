@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from wavedbg.program.dispatch import Dispatch, Mapping
 from wavedbg.softgpu.driver.address_space import AddressSpace
-from wavedbg.softgpu.driver.code import Code
+from wavedbg.softgpu.driver.code import HOT, Code
 from wavedbg.softgpu.driver.residents import Residents, allocate
-from wavedbg.softgpu.execution import HOT
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
 from wavedbg.softgpu.tiers.fetch import Rules
 from wavedbg.virtualcard.chip.behaviour import Behaviour
@@ -33,9 +32,10 @@ class _InstructionCache(Code):
     def invalidate(self) -> None:
         super().drop_if_changed()
 
-    def free_dropped(self) -> None:
+    def begin_dispatch(self) -> None:
         """No wave may be running."""
         self._dropped.clear()
+        self._machine.hot, self._compiled = HOT, 0
 
 
 def kind_of(dispatch: Dispatch) -> object:
@@ -47,7 +47,7 @@ class Core:
     def __init__(self, dispatch: Dispatch, behaviour: Behaviour) -> None:
         self._dispatch = dispatch
         self.machine = machine = allocate(Machine)
-        machine.hot, machine.followed, machine.epoch = HOT, NOBODY, 1
+        machine.followed, machine.epoch = NOBODY, 1
         self._mappings: Sequence[Mapping] = ()
         self.memory = _Memory(dispatch, [])
         rules = Rules(dispatch.arch, dispatch.wave_size, dispatch.vgpr_count, None, on_card=True)
@@ -62,7 +62,7 @@ class Core:
         if self.is_stale:
             self.is_stale = False
             self.code.invalidate()
-        self.code.free_dropped()
+        self.code.begin_dispatch()
         return Residents(dispatch, machine)
 
     def map(self, mappings: Sequence[Mapping]) -> None:
