@@ -33,10 +33,10 @@ if TYPE_CHECKING:
         Stop,
         Tensor,
         Watchpoint,
+        diff,
         disassemble,
         load,
     )
-    from wavedbg.api.diff import diff
 
 __all__ = [
     "Breakpoint",

@@ -1,13 +1,14 @@
 """What front ends build on. The part that `wavedbg` itself exports is public."""
 
 from wavedbg.api.arguments import Argument
-from wavedbg.api.diff import Comparison, Mismatch, diff
+from wavedbg.api.comparing import Comparison, Mismatch, diff
 from wavedbg.api.launch import Launch
 from wavedbg.api.launch_file import expand
 from wavedbg.api.program import Kernel, Program, load
 from wavedbg.api.request import Request
 from wavedbg.api.session import Session
 from wavedbg.api.words import disassemble
+from wavedbg.checks.selection import SUMMARIES
 from wavedbg.debugger.breakpoints import Breakpoint
 from wavedbg.debugger.findings import Finding, Note
 from wavedbg.debugger.inspection import Display, Reading
@@ -19,8 +20,10 @@ from wavedbg.debugger.stack import StackFrame
 from wavedbg.debugger.stops import Change, Fault, Position, Stop
 from wavedbg.debugger.tensors.methods import Tensor
 from wavedbg.debugger.watchpoints import Watchpoint
+from wavedbg.program.writing import check_destination, write_whole
 
 __all__ = [
+    "SUMMARIES",
     "Argument",
     "Breakpoint",
     "Change",
@@ -47,8 +50,10 @@ __all__ = [
     "Stop",
     "Tensor",
     "Watchpoint",
+    "check_destination",
     "diff",
     "disassemble",
     "expand",
     "load",
+    "write_whole",
 ]

@@ -31,9 +31,10 @@ class Argument:
         return cls(named[1], named[2], folder) if named else cls(None, text, folder)
 
 
-def resolve(
-    kernel: program.Kernel, layers: Sequence[Sequence[Argument]]
-) -> dict[str | int, object]:
+Layers = Sequence[Sequence[Argument]]  # such as a launch file's, and then the command line's
+
+
+def resolve(kernel: program.Kernel, layers: Layers) -> dict[str | int, object]:
     """The values by parameter. A later layer overrides, and what it overrides is never loaded."""
     chosen: dict[_Key, Argument] = {}
     for layer in layers:

@@ -97,9 +97,5 @@ def as_bfloat16(array: NDArray[Any]) -> NDArray[Any]:
     return narrowed(array, BF16)
 
 
-def check_destination(path: Path) -> None:
-    npy.check_destination(path)
-
-
 def save_npy(array: NDArray[Any], path: Path) -> None:
     npy.save(widened(array), path)

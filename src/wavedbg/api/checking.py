@@ -4,22 +4,11 @@ from collections.abc import Sequence
 from typing import TextIO
 
 from wavedbg.api.session import Session
-from wavedbg.checks.selection import SUMMARIES, Selection
+from wavedbg.checks.selection import Selection
 from wavedbg.debugger.findings import Finding
 from wavedbg.program import PreparedLaunch
-from wavedbg.program.writing import check_destination, write_whole
 from wavedbg.target import Execution
 from wavedbg.text import printable
-
-__all__ = [
-    "SUMMARIES",
-    "CheckInterrupted",
-    "Selection",
-    "check_destination",
-    "check_to_the_end",
-    "stop_at_findings",
-    "write_whole",
-]
 
 
 class CheckInterrupted(KeyboardInterrupt):

@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import functools
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -14,11 +13,11 @@ from numpy.typing import NDArray
 
 from wavedbg import program
 from wavedbg.api import twins
-from wavedbg.api.arguments import Argument, resolve
-from wavedbg.api.checking import CheckInterrupted, Selection, check_to_the_end, stop_at_findings
+from wavedbg.api.checking import CheckInterrupted, check_to_the_end, stop_at_findings
 from wavedbg.api.copies import copy_buffers, with_buffers
 from wavedbg.api.session import Session
 from wavedbg.api.targets import DEFAULT_DEVICE, check_device, open_device
+from wavedbg.checks.selection import Selection
 from wavedbg.debugger.findings import Finding
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
@@ -30,31 +29,13 @@ Names = str | Iterable[str]
 
 
 class Launch:
-    """Every run starts from what the arrays hold at the time, and leaves its results in them."""
+    """`Kernel.launch` and `Program.captured` make one.
 
-    def __init__(
-        self,
-        kernel: program.Kernel,
-        layers: Sequence[Sequence[Argument]],
-        groups: Shape,
-        group_size: Shape | None = None,
-        lds: int = 0,
-        device: str = DEFAULT_DEVICE,
-        global_offset: Shape = 0,
-    ) -> None:
-        values = resolve(kernel, layers)
-        shape = groups, group_size, lds, global_offset
-        self._set_up(functools.partial(program.prepare, kernel, values, *shape), device)
+    Every run starts from what the arrays hold at the time, and leaves its results in them.
+    """
 
-    @classmethod
-    def _of(
-        cls, prepare: Callable[[], program.PreparedLaunch], device: str | Target = DEFAULT_DEVICE
-    ) -> Self:
-        launch = cls.__new__(cls)
-        launch._set_up(prepare, device)
-        return launch
-
-    def _set_up(self, prepare: Callable[[], program.PreparedLaunch], device: str | Target) -> None:
+    def __init__(self, prepare: Callable[[], program.PreparedLaunch], device: str | Target) -> None:
+        """`prepare` lays out the memory for one run, and is called again for each later one."""
         if not hasattr(device, "start"):  # a name
             check_device(device)
         self._device, self._prepare = device, prepare
@@ -154,6 +135,8 @@ class Launch:
         With `check`, `resume` stops at each finding. The other arguments are those of `check`.
         """
         selection = Selection.of(only, skip, also, suppress)
+        if not check and (only is not None or selection != Selection()):
+            raise InputError("only, skip, also and suppress go with check=True")
         prepared, execution = self._begin(deterministic=True, seed=seed)
         with contextlib.ExitStack() as on_error:
             session = on_error.enter_context(self._open(prepared, execution))
@@ -205,7 +188,7 @@ class Launch:
 
 def launch_of(prepared: program.PreparedLaunch, device: str | Target = DEFAULT_DEVICE) -> Launch:
     """For a dispatch whose memory is laid out already, as `program.adopt` describes one."""
-    return Launch._of(lambda: prepared, device)
+    return Launch(lambda: prepared, device)
 
 
 def prepared_of(launch: Launch) -> program.PreparedLaunch:

@@ -1,14 +1,14 @@
 """A loaded file and its kernels."""
 
+import functools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from wavedbg import program
 from wavedbg.api import inspection, shaders
-from wavedbg.api.arguments import Argument
+from wavedbg.api.arguments import Argument, Layers, resolve
 from wavedbg.api.launch import Launch, Shape
 from wavedbg.api.targets import DEFAULT_DEVICE, open_device, parse_arch
 from wavedbg.errors import InputError
@@ -20,9 +20,11 @@ _Path = str | os.PathLike[str]
 
 
 class Kernel:
+    """One kernel of a `Program`, which makes it."""
+
     def __init__(self, compiled: program.Kernel, loaded: program.Program) -> None:
         self._loaded = loaded
-        self.compiled = compiled
+        self.compiled = compiled  # not public
         self.name = compiled.name
         self.arch = str(compiled.code.arch)
         self.wave_size = compiled.wave_size
@@ -36,7 +38,12 @@ class Kernel:
         """Their names. Where the file has none, a parameter is named by its position."""
         return [parameter.name for parameter in self.compiled.parameters]
 
-    @cached_property
+    @property
+    def caveat(self) -> str:
+        """Of a shader, whether its code is what ships, and what that means for debugging."""
+        return self.compiled.caveat
+
+    @functools.cached_property
     def unsupported(self) -> list[str]:
         """The mnemonics in the kernel and its callees that the software GPU would refuse."""
         return inspection.unsupported(self.compiled, open_device())
@@ -57,39 +64,21 @@ class Kernel:
         **named: object,
     ) -> Launch:
         """An argument is an array, a number, None, a dict for a struct, or a VALUE string."""
+        # No keyword can be added here: it would take its name from some kernel's parameter.
         given = [Argument(None, value) for value in arguments]
         given += [Argument(name, value) for name, value in named.items()]
-        compiled, layers = self.compiled_for(group_size, [given])
-        return Launch(compiled, layers, groups, group_size, lds, device, global_offset)
-
-    @property
-    def caveat(self) -> str:
-        """Of a shader, whether its code is what ships, and what that means for debugging."""
-        return self.compiled.caveat
-
-    def captured(self, device: str) -> Launch | None:
-        return _captured_launch(self._loaded, device) if self._loaded.capture else None
-
-    def compiled_for(
-        self, group_size: Shape | None, layers: Sequence[Sequence[Argument]]
-    ) -> tuple[program.Kernel, list[list[Argument]]]:
-        """The kernel to launch, and the arguments that are not specialisation constants."""
-        loaded, compiled = self._loaded, self.compiled
-        if constants := shaders.constants_among(layers, loaded):
-            loaded = loaded.specialised(shaders.constants(constants))
-            compiled = loaded.kernel(compiled.linkage_name)
-        if group_size is not None:
-            compiled = loaded.for_group_size(compiled, group_size)
-        return compiled, [[a for a in layer if a.name not in constants] for layer in layers]
+        return launch_with(self, [given], groups, group_size, lds, device, global_offset)
 
 
 class Program:
+    """The kernels of one file. `load` makes one."""
+
     def __init__(self, loaded: program.Program) -> None:
         self._loaded = loaded
         self.path = loaded.path
         self.arch = str(loaded.arch)
         self.compiler = loaded.compiler  # None for a file that came compiled
-        self.opt = loaded.options.opt
+        self.opt = str(loaded.options.opt) if loaded.compiler else None
         self.is_capture = loaded.capture is not None
 
     def __repr__(self) -> str:
@@ -105,7 +94,7 @@ class Program:
     def __iter__(self) -> Iterator[Kernel]:
         return iter(self.kernels)
 
-    @cached_property
+    @functools.cached_property
     def kernels(self) -> list[Kernel]:
         return [Kernel(kernel, self._loaded) for kernel in self._loaded.kernels]
 
@@ -118,24 +107,13 @@ class Program:
 
     def captured(self, *, device: str = DEFAULT_DEVICE) -> Launch:
         """The launch that a capture file holds, on memory of its own."""
-        return _captured_launch(self._loaded, device)
-
-    def for_launch(
-        self, kernel: str | None, group_size: Shape | None, layers: Sequence[Sequence[Argument]]
-    ) -> "Program":
-        """A shader's, specialised as a launch would have it, so that all commands see one code."""
-        loaded = self._loaded
-        if constants := shaders.constants_among(layers, loaded):
-            loaded = loaded.specialised(shaders.constants(constants))
-        if group_size and (kernel or len(loaded.kernels) == 1):
-            loaded = loaded.sized(kernel or loaded.kernels[0].name, group_size)
-        return self if loaded is self._loaded else Program(loaded)
-
-    def listing(self, kernel: str | None = None) -> Iterator[inspection.Block]:
-        """All of the code, or only one kernel with what it calls."""
-        if kernel is not None:
-            return inspection.kernel_blocks(self._loaded.kernel(kernel))
-        return inspection.program_blocks(self._loaded)
+        if (capture := self._loaded.capture) is None:
+            raise InputError(f"{self.path} is not a capture, so it holds no launch")
+        try:
+            prepared = capture.launch()
+            return Launch(lambda: capture.for_one_run(prepared), device)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
 
 
 def load(
@@ -171,14 +149,51 @@ def load(
     return Program((shaders.load if is_shader(file) else program.load)(file, options))
 
 
-def _captured_launch(loaded: program.Program, device: str) -> Launch:
-    if (capture := loaded.capture) is None:
-        raise InputError(f"{loaded.path} is not a capture, so it holds no launch")
-    try:
-        prepared = capture.launch()
-        return Launch._of(lambda: capture.for_one_run(prepared), device)
-    except InputError as error:
-        raise InputError(f"{loaded.path}: {error}") from None
+# What follows is for front ends. As methods, these would look public.
+
+
+def launch_with(
+    kernel: Kernel,
+    layers: Layers,
+    groups: Shape,
+    group_size: Shape | None,
+    lds: int,
+    device: str,
+    global_offset: Shape = 0,
+) -> Launch:
+    """The kernel is built again if the group size or a specialisation constant calls for it."""
+    loaded, compiled = kernel._loaded, kernel.compiled
+    if constants := shaders.constants_among(layers, loaded):
+        loaded = loaded.specialised(shaders.constants(constants))
+        compiled = loaded.kernel(compiled.linkage_name)
+    if group_size is not None:
+        compiled = loaded.for_group_size(compiled, group_size)
+    values = resolve(compiled, [[a for a in layer if a.name not in constants] for layer in layers])
+    shape = groups, group_size, lds, global_offset
+    return Launch(functools.partial(program.prepare, compiled, values, *shape), device)
+
+
+def program_of(kernel: Kernel) -> Program:
+    return Program(kernel._loaded)
+
+
+def specialised(
+    source: Program, kernel: str | None, group_size: Shape | None, layers: Layers
+) -> Program:
+    """A shader's program as a launch would have it, so that all commands see one code."""
+    loaded = source._loaded
+    if constants := shaders.constants_among(layers, loaded):
+        loaded = loaded.specialised(shaders.constants(constants))
+    if group_size and (kernel or len(loaded.kernels) == 1):
+        loaded = loaded.sized(kernel or loaded.kernels[0].name, group_size)
+    return source if loaded is source._loaded else Program(loaded)
+
+
+def listing(source: Program, kernel: str | None) -> Iterator[inspection.Block]:
+    """All of the code, or only one kernel with what it calls."""
+    if kernel is not None:
+        return inspection.kernel_blocks(source._loaded.kernel(kernel))
+    return inspection.program_blocks(source._loaded)
 
 
 def _definition(name: str, value: object) -> str:

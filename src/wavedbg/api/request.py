@@ -5,7 +5,15 @@ from pathlib import Path
 
 from wavedbg.api.arguments import Argument
 from wavedbg.api.launch import Launch
-from wavedbg.api.program import DEFAULT_OPT, Kernel, Program, load
+from wavedbg.api.program import (
+    DEFAULT_OPT,
+    Kernel,
+    Program,
+    launch_with,
+    load,
+    program_of,
+    specialised,
+)
 from wavedbg.api.targets import DEFAULT_DEVICE
 from wavedbg.errors import InputError
 
@@ -52,15 +60,15 @@ class Request:
             flags=self.flags,
             spec=self.spec,
         )
-        return loaded.for_launch(self.kernel, self.group_size, self.arguments)
+        return specialised(loaded, self.kernel, self.group_size, self.arguments)
 
     def launch(self, kernel: Kernel) -> Launch:
         device = DEFAULT_DEVICE if self.device is None else self.device
-        if captured := kernel.captured(device):
+        if (program := program_of(kernel)).is_capture:
             if any((self.groups, self.group_size, self.lds, *self.arguments)):
                 raise InputError(f"{self.file} is a capture, which has its own grid and arguments")
-            return captured
+            return program.captured(device=device)
         if self.groups is None:
             raise InputError("the number of workgroups is missing; give --groups X[,Y[,Z]]")
-        compiled, arguments = kernel.compiled_for(self.group_size, self.arguments)
-        return Launch(compiled, arguments, self.groups, self.group_size, self.lds or 0, device)
+        shape = self.groups, self.group_size, self.lds or 0
+        return launch_with(kernel, self.arguments, *shape, device)

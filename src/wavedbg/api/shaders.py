@@ -1,12 +1,12 @@
 """Handing the `program` room the driver that compiles a shader."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from wavedbg import program
-from wavedbg.api.arguments import Argument
+from wavedbg.api.arguments import Layers
 from wavedbg.api.values import parse_value
 from wavedbg.errors import InputError
 
@@ -32,9 +32,7 @@ def constants(given: Mapping[Any, object] | Iterable[str]) -> tuple[tuple[str, o
     )
 
 
-def constants_among(
-    layers: Sequence[Sequence[Argument]], loaded: program.Program
-) -> dict[str, object]:
+def constants_among(layers: Layers, loaded: program.Program) -> dict[str, object]:
     """The arguments that name specialisation constants."""
     named = {each.name: each.value for layer in layers for each in layer if each.name}
     return {name: value for name, value in named.items() if loaded.is_constant(name)}

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -81,7 +82,8 @@ def _one_blas_thread() -> Iterator[None]:
 
 def _refuse(message: str, arguments: list[str]) -> int:
     output.complain(message)
-    if "--json" in arguments:
+    ours = itertools.takewhile(lambda word: word != "--", arguments)  # not those of exec's program
+    if "--json" in ours:
         output.emit_json({"error": message})
     return Status.BAD_INPUT
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from wavedbg.api import Argument, Request, expand
+from wavedbg.api.words import DEFAULT_ARCH
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -32,7 +33,7 @@ class _Size(click.ParamType):  # type: ignore[type-arg]
             self.fail(f"'{value}' is not a number of bytes.", param, ctx)
 
 
-def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+def all_of(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -59,7 +60,7 @@ seed_option = click.option(
     "--seed", type=int, default=0, metavar="N", help="Pick the order in which waves run."
 )
 
-check_options = _all_of(
+check_options = all_of(
     click.option("--only", multiple=True, metavar="CHECK,...", help="Run these checks alone."),
     click.option("--skip", multiple=True, metavar="CHECK,...", help="Leave these checks out."),
     click.option(
@@ -73,19 +74,19 @@ check_options = _all_of(
     ),
 )
 
-_kernel_options = _all_of(
+_kernel_options = all_of(
     click.argument("file"),
     click.option("--kernel", metavar="K", help="A plain, demangled or template name."),
 )
 
-_source_options = _all_of(
+_source_options = all_of(
     click.option("-D", "defines", multiple=True, metavar="NAME[=V]", help="Define a macro."),
     click.option("-I", "includes", multiple=True, metavar="DIR", help="Search for headers here."),
     click.option("--cflag", "flags", multiple=True, metavar="FLAG", help="A compiler's flag."),
     click.option("--spec", multiple=True, metavar="ID=V", help="A specialisation constant."),
 )
 
-file_options = _all_of(
+file_options = all_of(
     _kernel_options,
     click.option("--arch", metavar="A", help="gfx1100 (the default for source) or gfx1201."),
     click.option("-O", "opt", metavar="N", help="Optimisation: 0 under debug, otherwise 2."),
@@ -95,7 +96,7 @@ file_options = _all_of(
     _source_options,
 )
 
-_dispatch_options = _all_of(
+_dispatch_options = all_of(
     click.option("--groups", type=_Shape(), help="How many workgroups."),
     click.option("--group-size", type=_Shape(), help="Work-items in each, unless the kernel says."),
     click.option(
@@ -109,9 +110,9 @@ _dispatch_options = _all_of(
     click.option("--device", metavar="D", help="soft (default), virtual, or a render node."),
 )
 
-launch_options = _all_of(file_options, _dispatch_options)
+launch_options = all_of(file_options, _dispatch_options)
 
-pair_options = _all_of(
+pair_options = all_of(
     _kernel_options,
     _pair("--arch", kind=click.STRING, metavar="A[,A]", help="gfx1100 or gfx1201."),
     _pair("-O", "opt", kind=click.STRING, metavar="N[,N]", help="0,2 if nothing else varies."),
@@ -130,14 +131,11 @@ VALUE is one of:
   local:BYTES                 LDS for a `local` pointer"""
 
 
-def words_options(command: _Command) -> _Command:
-    return _all_of(
-        click.option(
-            "--arch", default="gfx1201", metavar="A", help="gfx1201 (default) or gfx1100."
-        ),
-        click.option("--wave-size", type=click.Choice([32, 64]), default=32, help="32 by default."),
-        json_option,
-    )(command)
+words_options = all_of(
+    click.option("--arch", default=DEFAULT_ARCH, metavar="A", help="gfx1201 (default) or gfx1100."),
+    click.option("--wave-size", type=click.Choice([32, 64]), default=32, help="32 by default."),
+    json_option,
+)
 
 
 def take_selection(options: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import math
 import os
 import re
 import sys
@@ -52,7 +53,7 @@ def emit_lines(lines: Iterable[str]) -> None:
 
 
 def emit_json(value: object) -> None:
-    print(json.dumps(value))
+    print(json.dumps(_finite(value)))
 
 
 def warn(text: str) -> None:
@@ -69,6 +70,15 @@ def complain(message: str) -> None:
 def coloured(text: str) -> str:
     """Printable text, with escape codes round what matters in a report."""
     return _STYLED.sub(_colour, text)
+
+
+def _finite(value: object) -> object:
+    """JSON has no NaN or infinity, so they become the strings `nan`, `inf` and `-inf`."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _write(lines: Iterable[str], stream: TextIO) -> None:

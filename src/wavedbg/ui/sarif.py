@@ -6,12 +6,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from wavedbg.api import Finding, Note
-from wavedbg.api.checking import SUMMARIES, check_destination, write_whole
+from wavedbg.api import SUMMARIES, Finding, Note, write_whole
 from wavedbg.text import printable
 from wavedbg.ui import output
-
-__all__ = ["check_destination", "write"]
 
 
 def write(

@@ -67,7 +67,7 @@ def make_launch(
     )
     if base.printf is None:
         return launch_of(prepared, device)
-    return Launch._of(lambda: with_empty_printf(prepared, layout.PRINTF), device)
+    return Launch(lambda: with_empty_printf(prepared, layout.PRINTF), device)
 
 
 class _Kernarg:

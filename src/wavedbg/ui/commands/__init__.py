@@ -34,7 +34,8 @@ from wavedbg.ui.commands.words import decode_isa, run_isa
 def wavedbg() -> None:
     """Debug AMD RDNA3 and RDNA4 machine code on a software GPU or a Radeon card.
 
-    FILE is OpenCL C, HIP, assembly, a code object, a bundle or fat binary, or a TOML launch file.
+    FILE is OpenCL C, HIP, assembly, GLSL, SPIR-V, a code object, a bundle or fat binary, a capture,
+    or a TOML launch file.
     The exit status is 0 if all is well, 1 if the kernel faulted or a check found something,
     and 2 for bad input.
     """

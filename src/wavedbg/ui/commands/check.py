@@ -10,12 +10,13 @@ from typing import Any
 
 import click
 
-from wavedbg.api import Finding, Request
+from wavedbg.api import Finding, Request, check_destination
 from wavedbg.api.checking import CheckInterrupted
 from wavedbg.api.twins import confirms
 from wavedbg.errors import InputError
 from wavedbg.text import format_count
 from wavedbg.ui import output, sarif
+from wavedbg.ui.job import Job
 from wavedbg.ui.options import (
     VALUE_FORMS,
     check_options,
@@ -27,7 +28,6 @@ from wavedbg.ui.options import (
 )
 from wavedbg.ui.output import Status
 from wavedbg.ui.progress import progress_bar
-from wavedbg.ui.reports import Job
 
 _CHECK_ALONE = ("only", "skip", "also", "suppress", "as_json", "sarif_path")
 
@@ -43,8 +43,8 @@ def check(seed: int, sarif_path: str | None, as_json: bool, **options: Any) -> S
     if as_json and sarif_path == "-":
         raise InputError("standard output can have --json or --sarif, not both")
     selection, is_quiet = take_selection(options), as_json or sarif_path == "-"
-    if sarif_path not in (None, "-"):
-        sarif.check_destination(Path(sarif_path or ""))
+    if sarif_path is not None and sarif_path != "-":
+        check_destination(Path(sarif_path))
     job = Job.of(request := make_request(**options))
     if not is_quiet:
         output.emit(job.banner())
@@ -73,7 +73,7 @@ def check(seed: int, sarif_path: str | None, as_json: bool, **options: Any) -> S
         for finding, command in zip(findings, commands, strict=True):
             output.emit(f"\n{finding.report}\n  To debug: {command}")
         output.emit("\n" * bool(findings) + f"{_tally(findings)} in {seconds:.3f} s.")
-        if job.kernel.compiled.code.is_shader and "buffer-range" not in str(selection):
+        if job.is_shader and "buffer-range" not in str(selection):
             output.emit("Accesses beyond a binding vanish; --also buffer-range reports them.")
     return status or (Status.FAULT if findings else Status.FINE)
 
@@ -82,8 +82,8 @@ def _with_lines(
     request: Request, job: Job, findings: list[Finding], settings: dict[str, Any]
 ) -> tuple[Job, list[Finding]] | None:
     """From the file itself, unlike `Launch.check`, so that `debug -O 0` has the same moments."""
-    is_shader = job.kernel.caveat and job.program.compiler
-    if request.opt is not None or not is_shader or all(finding.line for finding in findings):
+    can_rebuild = job.is_shader and job.program.compiler and request.opt is None
+    if not can_rebuild or all(finding.line for finding in findings):
         return None
     twin = Job.of(replace(request, opt=0))
     with progress_bar(twin.launch.progress):
@@ -108,6 +108,6 @@ def _debug_command(job: Job) -> str:
             for value in given if option.multiple else [given]:
                 text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
                 words += [option.opts[0], text]
-    if context.params["opt"] is None and job.program.compiler is not None:
-        words += ["-O", str(job.program.opt)]
+    if context.params["opt"] is None and job.program.opt is not None:
+        words += ["-O", job.program.opt]
     return shlex.join(words)

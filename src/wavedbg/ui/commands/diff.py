@@ -1,7 +1,6 @@
 """`wavedbg diff`"""
 
 import dataclasses
-import math
 import textwrap
 from collections.abc import Iterator
 from typing import Any
@@ -13,9 +12,10 @@ from wavedbg.api import Comparison, Fault, Origin
 from wavedbg.errors import InputError
 from wavedbg.text import format_count
 from wavedbg.ui import output
+from wavedbg.ui.job import Job
 from wavedbg.ui.options import VALUE_FORMS, json_option, make_request, pair_options
 from wavedbg.ui.output import Status
-from wavedbg.ui.reports import Job, fault_record
+from wavedbg.ui.records import fault_record
 
 _LABELS = {"opt": "-O{}", "arch": "{}", "wave_size": "wave{}", "seed": "seed {}"}
 _DEFAULT_PAIR = ("0", "2")
@@ -53,7 +53,7 @@ def diff(rtol: float, atol: float, as_json: bool, **options: Any) -> Status:
             "mismatches": [dataclasses.asdict(each) for each in comparison.mismatches],
             "runs": [_run_record(*run) for run in runs],
         }
-        output.emit_json(_finite(record))
+        output.emit_json(record)
     elif comparison.equal:
         buffers = format_count(len(one.launch.buffers), "buffer")
         output.emit(f"No difference in {buffers}{', within the tolerance' * bool(rtol or atol)}.")
@@ -92,7 +92,7 @@ def _report(comparison: Comparison, labels: list[str]) -> Iterator[str]:
 def _run_record(
     label: str, job: Job, seed: int, fault: Fault | None, origin: Origin | None
 ) -> dict[str, Any]:
-    build = {"label": label, **job.record(), "opt": str(job.program.opt), "seed": seed}
+    build = {"label": label, **job.record(), "opt": job.program.opt, "seed": seed}
     return {**build, "fault": fault_record(fault), "origin": _origin_record(origin)}
 
 
@@ -104,12 +104,3 @@ def _origin_record(origin: Origin | None) -> dict[str, Any] | None:
         for name, step in (("nan", origin.nan), ("infinity", origin.infinity))
     }
     return dataclasses.asdict(origin) | numbers
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become the strings `nan`, `inf` and `-inf`."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -10,10 +10,10 @@ import click
 
 from wavedbg.errors import InputError
 from wavedbg.ui import output
-from wavedbg.ui.commands.debug import Scripted
 from wavedbg.ui.console import Console
 from wavedbg.ui.options import check_options, take_selection
 from wavedbg.ui.output import Status
+from wavedbg.ui.scripted import Scripted, script_options
 from wavedbg.ui.tui import require_terminal
 from wavedbg.ui.tui.relay import program_output
 
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
 @click.option("--check", is_flag=True, help="Run under the checks.")
 @check_options
 @click.option("--debug", is_flag=True, help="Stop at the first dispatch, and take commands.")
-@click.option("-ex", "--ex", "commands", multiple=True, metavar="COMMAND", help="Run a command.")
-@click.option("-x", "scripts", multiple=True, metavar="FILE", help="Run a file of commands.")
+@script_options
 @click.option("--batch", "-batch", is_flag=True, help="After -ex and -x, let the program run on.")
 @click.option("--tui", is_flag=True, help="As --debug, on the whole screen.")
 @click.option("--kernel", metavar="GLOB", help="Pick the dispatches of these kernels.")

@@ -8,11 +8,12 @@ from typing import Any
 import click
 
 from wavedbg.api.inspection import Block
+from wavedbg.api.program import listing
 from wavedbg.text import format_count, format_table
 from wavedbg.ui import output
+from wavedbg.ui.job import provenance
 from wavedbg.ui.options import file_options, json_option, make_request
 from wavedbg.ui.output import Status
-from wavedbg.ui.reports import provenance
 
 
 @click.command()
@@ -77,7 +78,7 @@ def disasm(as_json: bool, **options: Any) -> Status:
     """List a file's instructions, with their source lines."""
     request = make_request(**options)
     program = request.program()
-    blocks = program.listing(request.kernel)
+    blocks = listing(program, request.kernel)
     if as_json:
         sys.stdout.writelines(_json_pieces(program.arch, blocks))
         return Status.FINE

@@ -9,14 +9,15 @@ from typing import Any
 import click
 from numpy.typing import NDArray
 
-from wavedbg.api import Fault, Launch, arrays
+from wavedbg.api import Fault, Launch, arrays, check_destination
 from wavedbg.errors import InputError
 from wavedbg.text import format_table
 from wavedbg.ui import output
+from wavedbg.ui.job import Job
 from wavedbg.ui.options import VALUE_FORMS, json_option, launch_options, make_request
 from wavedbg.ui.output import Status
 from wavedbg.ui.progress import progress_bar
-from wavedbg.ui.reports import Job, fault_record
+from wavedbg.ui.records import fault_record
 
 _PREVIEWED = 4
 
@@ -85,7 +86,7 @@ def _destinations(requests: tuple[str, ...], launch: Launch) -> dict[Path, NDArr
         if not name or not file:
             raise InputError(f"--save takes NAME=OUT.npy, not '{request}'")
         array, path = launch.buffer(name), Path(file)
-        arrays.check_destination(path)
+        check_destination(path)
         if path.resolve() in map(Path.resolve, destinations):
             raise InputError(f"--save names {path} twice")
         destinations[path] = array

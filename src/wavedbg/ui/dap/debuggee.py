@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -13,8 +12,8 @@ import click
 from wavedbg.api import Session
 from wavedbg.errors import InputError
 from wavedbg.ui.dap.wire import Fields
+from wavedbg.ui.job import Job
 from wavedbg.ui.options import check_options, launch_options, make_request, take_selection
-from wavedbg.ui.reports import Job
 
 _T = TypeVar("_T")
 
@@ -75,8 +74,7 @@ class Plan:
         except click.UsageError as error:
             raise InputError(f"in 'args': {error.format_message()}") from None
         self.selection = take_selection(options)
-        request = make_request(**options)
-        self.job = Job.of(replace(request, opt=0) if request.opt is None else request)
+        self.job = Job.to_debug(make_request(**options))
 
     def is_checked(self, wants_findings: bool) -> bool:
         return not self.only_runs and (self._checks or wants_findings)
@@ -104,7 +102,8 @@ class Debuggee:
 
     def open(self, plan: Plan, *, check: bool) -> None:
         self.close()  # first, since a card serves one session at a time
-        self._session = plan.job.launch.debug(seed=plan.seed, check=check, **plan.selection)
+        selection = plan.selection if check else {}
+        self._session = plan.job.launch.debug(seed=plan.seed, check=check, **selection)
         self.is_checked = check
 
     def close(self) -> None:

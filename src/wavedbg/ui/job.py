@@ -1,10 +1,10 @@
-"""Launches and stops, as text and as JSON. The JSON's field names are public."""
+"""What a command launches, and how it introduces that in text and in JSON."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from wavedbg.api import Fault, Kernel, Launch, Position, Program, Request, Stop
+from wavedbg.api import Kernel, Launch, Program, Request
 from wavedbg.text import format_count
 
 
@@ -21,6 +21,15 @@ class Job:
         program = request.program()
         kernel = program.kernel(request.kernel)
         return cls(program, kernel, request.launch(kernel))
+
+    @classmethod
+    def to_debug(cls, request: Request) -> Self:
+        """Source is not optimised, unless the request says so."""
+        return cls.of(replace(request, opt=0) if request.opt is None else request)
+
+    @property
+    def is_shader(self) -> bool:
+        return self.kernel.compiled.code.is_shader
 
     def banner(self) -> str:
         kernel, launch = self.kernel, self.launch
@@ -45,33 +54,3 @@ def provenance(program: Program) -> str:
     if program.compiler is None:
         return ""
     return f"Compiled {program.path} at -O{program.opt} by {program.compiler}"
-
-
-def stop_record(stop: Stop) -> dict[str, Any]:
-    where = _position_record(stop.position) if stop.position else {}
-    return {"reason": stop.reason, "breakpoints": stop.breakpoints, **where}
-
-
-def fault_record(fault: Fault | None) -> dict[str, Any] | None:
-    if fault is None:
-        return None
-    return {
-        "kind": fault.kind,
-        "message": fault.message,
-        **_position_record(fault.position),
-        "lanes": fault.lanes,
-        "argument": fault.argument,
-    }
-
-
-def _position_record(position: Position) -> dict[str, Any]:
-    return {
-        "file": position.site.file,
-        "line": position.site.line,
-        "function": position.site.function,
-        "pc": position.site.address,
-        "instruction": position.instruction,
-        "workgroup": position.workgroup,
-        "wave": position.wave,
-        "exec": position.exec,
-    }
