@@ -1,5 +1,6 @@
 """Capture files: what they keep, and what becomes of those that are damaged."""
 
+import io
 import json
 import random
 import struct
@@ -17,8 +18,10 @@ from tests.support.programs import write
 from tests.support.sessions import saxpy
 from wavedbg.api.launch import launch_of, prepared_of
 
-# Triton's `scale` halves columns 4 to 35 of arange(160).reshape(4, 40). Never write it anew.
-VERSION_1 = Path(__file__).parent / "captures" / "version-1.wdbg"
+# These stand for users' files, so never write them anew. Each holds its own source.
+STORED = Path(__file__).parent / "captures"
+# Triton's `scale` halves columns 4 to 35 of arange(160).reshape(4, 40).
+VERSION_1 = STORED / "version-1.wdbg"
 HEADER = struct.Struct("<8sIIQQ")  # as docs/captures.md has it
 
 SOURCE = """\
@@ -86,6 +89,51 @@ def test_version_1_still_opens(tmp_path):
     assert command("check", VERSION_1, "--json").json["findings"] == []
 
 
+def test_version_1_of_a_hip_kernel():
+    program, printed = wavedbg.load(STORED / "version-1-hip.wdbg"), io.StringIO()
+    assert (program.arch, program.kernel().wave_size, program.opt) == ("gfx1201", 64, None)
+    (finding,) = (launch := program.captured()).check(output=printed)
+    assert (finding.kind, finding.line, printed.getvalue()) == ("uninitialized", 15, "low is 5\n")
+    y = -3 * (7 - np.arange(8)) + 9 * 2 + 100
+    assert np.array_equal(launch.buffer("y"), y.reshape(2, 4))
+    with program.captured().debug() as session:
+        assert "unset[i] = unset[i + 8] * gain.z;" in session.execute("break 15\ncontinue")
+        assert session.read("recipe").text == (
+            "{mode = Subtract, twice = true, low = 5, high = 9, steps = {0, 3},"
+            " first = {weight = 2, next = 0x0}}"
+        )
+        values = [session.read(name).value for name in ("tile[2]", "spare[7]", "bias", "gain.z")]
+        assert values == [6, 18, 100, 3]
+
+
+def test_version_1_of_an_opencl_kernel():
+    """Two groups of 4 along y, with a global offset of (5, 7) and a `local` argument."""
+    launch = wavedbg.load(STORED / "version-1-opencl.wdbg").captured()
+    with launch.debug() as session:
+        assert session.work_item(1) == (6, 7, 0)
+        assert session.resume().reason == "finished"
+    expected = [[10 * x + 1000 * y + 2 for x in range(5, 9)] for y in (7, 8)]
+    assert launch.buffer("out").tolist() == expected
+
+
+def test_version_1_of_a_shader():
+    program = wavedbg.load(STORED / "version-1-shader.wdbg")
+    described = program.kernel().describe()
+    assert [(each["set"], each["binding"]) for each in described["bindings"]] == [(0, 0), (1, 2)]
+    with (launch := program.captured()).debug() as session:
+        session.execute("break 14 if i == 2\ncontinue")
+        names = ("scaled", "tile[7]", "STEP", "shift", "settings.gain")
+        assert [session.read(name).value for name in names] == [6, 21, 20, 100, 3]
+        session.resume()
+    assert launch.buffer("data").tolist() == [3 * (7 - i) + 100 + 20 for i in range(8)]
+
+
+def test_an_empty_buffer_stays_unwritten(tmp_path):
+    saxpy(x="empty:f32:100").capture(tmp_path / "empty")
+    findings = wavedbg.load(tmp_path / "empty").captured().check()
+    assert [finding.kind for finding in findings] == ["uninitialized"]
+
+
 def test_the_whole_dispatch_is_kept(tmp_path):
     launch = prepared_of(saxpy())
     launch = replace(launch, dispatch=replace(launch.dispatch, first_group=(1, 0, 0)))
@@ -105,6 +153,7 @@ def test_a_view_keeps_its_gaps(tmp_path):
     ("options", "cause"),
     [
         (["--groups", "2"], "has its own grid and arguments"),
+        (["--lds", "0"], "has its own grid and arguments"),
         (["--arg", "stride=3"], "has its own grid and arguments"),
         (["--arch", "gfx1201"], "captured on gfx1100, not gfx1201"),
     ],

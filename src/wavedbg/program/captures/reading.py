@@ -121,12 +121,13 @@ class Capture:
             self._reader.count(size)
             holes = np.unpackbits(self._reader.expand(blob), count=size, bitorder="little")
         return Extent(
-            record.text("kind"),
-            record.text("name"),
-            record.number("address"),
-            size,
-            None if holes is None else holes.view(np.bool_),
-            record.text("note"),
+            kind=record.text("kind"),
+            name=record.text("name"),
+            address=record.number("address"),
+            size=size,
+            holes=None if holes is None else holes.view(np.bool_),
+            note=record.text("note"),
+            unwritten="unwritten" in record and record.flag("unwritten"),
         )
 
 

@@ -1,6 +1,5 @@
-"""Writing a launch to a capture file."""
+"""Writing a launch to a capture file. Keys are spelt out, so that no renaming can change one."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,7 +9,7 @@ from wavedbg.program.abi.adoption import View
 from wavedbg.program.abi.launch import PreparedLaunch
 from wavedbg.program.captures.container import Writer
 from wavedbg.program.captures.types import TypeTable
-from wavedbg.program.dispatch import Extent, Mapping
+from wavedbg.program.dispatch import Dispatch, Extent, Mapping
 from wavedbg.program.parameters import Parameter
 from wavedbg.program.writing import check_destination, write_whole
 
@@ -42,7 +41,7 @@ def _manifest(launch: PreparedLaunch, writer: Writer) -> dict[str, Any]:
             for file in code.debug.files
             if (source := code.debug.source(file)) is not None
         },
-        "dispatch": asdict(launch.dispatch),
+        "dispatch": _dispatch(launch.dispatch),
         "dimensions": launch.grid.dimensions,
         "global_offset": launch.grid.offsets,
         "kernarg": launch.kernarg_address,
@@ -52,6 +51,23 @@ def _manifest(launch: PreparedLaunch, writer: Writer) -> dict[str, Any]:
         "memory": [_mapping(mapping, writer) for mapping in launch.mappings],
         "extents": [_extent(extent, launch, writer) for extent in launch.extents],
         "labels": launch.labels,
+    }
+
+
+def _dispatch(dispatch: Dispatch) -> dict[str, Any]:
+    return {
+        "arch": dispatch.arch,
+        "wave_size": dispatch.wave_size,
+        "entry": dispatch.entry,
+        "rsrc1": dispatch.rsrc1,
+        "rsrc2": dispatch.rsrc2,
+        "rsrc3": dispatch.rsrc3,
+        "user_sgprs": dispatch.user_sgprs,
+        "groups": dispatch.groups,
+        "group_size": dispatch.group_size,
+        "lds_size": dispatch.lds_size,
+        "scratch_size": dispatch.scratch_size,
+        "first_group": dispatch.first_group,
     }
 
 
@@ -82,6 +98,7 @@ def _extent(extent: Extent, launch: PreparedLaunch, writer: Writer) -> dict[str,
         "address": extent.address,
         "size": extent.size,
         "note": extent.note,
+        "unwritten": extent.unwritten,
         "holes": None if holes is None else writer.blob(np.packbits(holes, bitorder="little")),
         "view": None if array is None else _view(View.of(array)),
     }
