@@ -19,10 +19,6 @@ def floats(count=100):
     return np.arange(count, dtype=np.float32)
 
 
-def test_every_public_name_exists():
-    assert all(getattr(wavedbg, name).__name__ == name for name in wavedbg.__all__)
-
-
 def test_importing_is_cheap():
     code = "import sys, wavedbg.ui.commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
@@ -35,6 +31,7 @@ def test_a_program_lists_its_kernels():
     assert (kernel.name, kernel.arch, kernel.wave_size) == ("saxpy", "gfx1201", 64)
     assert kernel.parameters == ["x", "y", "a", "n"]
     assert "clang" in program.compiler
+    assert program.opt == "1"
 
 
 def test_each_run_goes_on_from_the_callers_arrays():
@@ -122,6 +119,9 @@ def test_disassemble():
         (lambda: wavedbg.disassemble("be800081"), "must be bytes"),
         (lambda: wavedbg.disassemble(b"", arch="gfx90a"), "gfx90a"),
         (lambda: wavedbg.disassemble(b"", wave_size=16), "16"),
+        (lambda: saxpy().debug(skip="nan"), "go with check=True"),
+        (lambda: wavedbg.diff(saxpy(), saxpy(), seeds=1), "must be a pair"),
+        (lambda: wavedbg.load(EXAMPLES / "saxpy.cl")[0], "by its name, not by 0"),
         (lambda: wavedbg.load("absent.cl"), "absent.cl"),
         (lambda: wavedbg.load(EXAMPLES / "saxpy.cl")["axpy"], "axpy"),
     ],

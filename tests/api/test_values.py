@@ -1,4 +1,6 @@
 import re
+import struct
+import zlib
 
 import ml_dtypes
 import numpy as np
@@ -59,6 +61,18 @@ def test_random_buffers_repeat_and_differ_by_name(parse):
     assert_array_equal(first, parse("random:f16:128x64", "a"))
     assert not np.array_equal(first, parse("random:f16:128x64", "b"))
     assert set(parse("random:i8:10000").tolist()) == set(range(-128, 128))
+
+
+@pytest.mark.parametrize("element", ["i8", "u8", "i16", "u32", "i64", "f32", "f64"])
+def test_random_buffers_are_the_bits_of_pcg64(parse, element):
+    dtype = arrays.ELEMENT_TYPES[element]
+    stream = np.random.PCG64(zlib.crc32(b"a")).random_raw(7).tobytes()
+    pieces = struct.unpack_from(f"<7{'BHIQ'[dtype.itemsize.bit_length() - 1]}", stream)
+    expected = {
+        "f32": [(piece >> 8) / 2**24 for piece in pieces],
+        "f64": [(piece >> 11) / 2**53 for piece in pieces],
+    }.get(element) or [piece + np.iinfo(dtype).min for piece in pieces]
+    assert parse(f"random:{element}:7", "a").tolist() == expected
 
 
 @pytest.mark.parametrize("dtype", ["<f4", ">f4"])

@@ -160,6 +160,11 @@ def test_bad_input_gets_one_line_and_exit_2_before_anything_runs(tmp_path, argum
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_flag_of_execs_program_is_not_ours():
+    result = wavedbg("exec", "--arch", "gfx90a", "--", "true", "--json")
+    assert (result.status, result.out) == (2, "")
+
+
 def test_bad_files(tmp_path):
     whole = clang_opencl(tmp_path, "kernel void k() {}")
     cases = {

@@ -77,7 +77,8 @@ def test_an_overridden_file_is_not_read(run):
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        ("version = 1", "version = 2\nnew = 1", "version 1, not 2"),
+        ("version = 1", "version = 2\nnew = 1", "version 1, not 2; a newer wavedbg can open it"),
+        ("version = 1", "version = true", "version must be an integer"),
         ("group_size", "group-size", "unknown key 'group-size'; did you mean 'group_size'?"),
         ("groups = 1", "groups = true", "groups must be an integer or a list"),
         ("groups = 1", "groups = []", "one to three"),

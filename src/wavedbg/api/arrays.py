@@ -35,17 +35,23 @@ def filled(fill: str, dtype: np.dtype[Any], shape: tuple[int, ...], name: str) -
     elif fill == "arange":
         flat = narrowed(np.arange(count, dtype=np.min_scalar_type(count)), dtype)
     else:
-        flat = _random(dtype, count, np.random.default_rng(zlib.crc32(os.fsencode(name))))
+        flat = _random(dtype, count, zlib.crc32(os.fsencode(name)))
     return flat.reshape(shape)
 
 
-def _random(dtype: np.dtype[Any], count: int, generator: "np.random.Generator") -> NDArray[Any]:
+def _random(dtype: np.dtype[Any], count: int, seed: int) -> NDArray[Any]:
+    """Launch files rely on these numbers, and NumPy promises only the raw bits from a seed."""
+    size = dtype.itemsize if dtype.kind in "iu" else max(dtype.itemsize, 4)
+    bits = np.random.PCG64(seed).random_raw(-(-count * size // 8)).view(f"u{size}")[:count]
+    if dtype.kind == "i":
+        bits ^= bits.dtype.type(1 << 8 * size - 1)  # counts from the lowest value
     if dtype.kind in "iu":
-        bounds = np.iinfo(dtype)
-        return np.asarray(generator.integers(bounds.min, bounds.max, count, dtype, endpoint=True))
-    if dtype.itemsize == 8:
-        return generator.random(count)
-    return narrowed(generator.random(count, np.float32), dtype)
+        return bits.view(dtype)
+    precision = np.finfo(f"f{size}").nmant + 1
+    bits >>= 8 * size - precision
+    floats = bits.astype(f"f{size}")
+    floats *= 2.0**-precision
+    return narrowed(floats, dtype)
 
 
 def narrowed(numbers: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -72,13 +72,17 @@ def _culprit(text: str, complaint: str) -> str:
     if not (place := re.search(r"\(at line (\d+), column (\d+)\)$", complaint)):
         return ""
     char = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
-    name = "" if char.isascii() else unicodedata.name(char, "byte that is not UTF-8")
-    return name and f", where there is a {name.lower()}"
+    name = "" if char.isascii() else unicodedata.name(char, "").lower() or "byte that is not UTF-8"
+    return name and f", where there is a {name}"
 
 
 def _checked(table: dict[str, Any]) -> dict[str, Any]:
-    if (version := table.get("version", VERSION)) != VERSION:
-        raise InputError(f"this wavedbg reads launch files of version {VERSION}, not {version!r}")
+    version = table.get("version", 1)  # a file that does not say is always of the first
+    if _is_integer(version) and version != VERSION:
+        advice = "; a newer wavedbg can open it" if version > VERSION else ""
+        raise InputError(
+            f"this wavedbg reads launch files of version {VERSION}, not {version}{advice}"
+        )
     for key, value in table.items():
         if key not in _KEYS:
             near = difflib.get_close_matches(key, _KEYS, n=1)

@@ -88,8 +88,10 @@ class Program:
         return self.kernel(name)
 
     def __contains__(self, item: object) -> bool:
-        """Whether a name fits a kernel that is already built."""
-        return bool(self._loaded.named(item)) if isinstance(item, str) else item in self.kernels
+        """Whether a name fits a kernel that is already built, or a kernel is one of those."""
+        if isinstance(item, Kernel):
+            return item.compiled in self._loaded.kernels
+        return isinstance(item, str) and bool(self._loaded.named(item))
 
     def __iter__(self) -> Iterator[Kernel]:
         return iter(self.kernels)
@@ -100,6 +102,8 @@ class Program:
 
     def kernel(self, name: str | None = None) -> Kernel:
         """By plain, demangled or template name. With one kernel, no name is needed."""
+        if not isinstance(name, str | None):
+            raise InputError(f"a kernel is chosen by its name, not by {name!r}")
         kernel = self._loaded.kernel(name)
         if (wanted := self._loaded.options.wave_size) not in (None, kernel.wave_size):
             raise InputError(f"{kernel.name} is built for wave{kernel.wave_size}, not wave{wanted}")

@@ -65,7 +65,7 @@ class Request:
     def launch(self, kernel: Kernel) -> Launch:
         device = DEFAULT_DEVICE if self.device is None else self.device
         if (program := program_of(kernel)).is_capture:
-            if any((self.groups, self.group_size, self.lds, *self.arguments)):
+            if any((self.groups, self.group_size, self.lds is not None, *self.arguments)):
                 raise InputError(f"{self.file} is a capture, which has its own grid and arguments")
             return program.captured(device=device)
         if self.groups is None:

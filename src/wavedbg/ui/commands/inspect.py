@@ -29,7 +29,8 @@ def info(as_json: bool, **options: Any) -> Status:
         about = {"file": str(program.path), "arch": program.arch, "compiler": program.compiler}
         output.emit_json({**about, "kernels": list(records)})
         return Status.FINE
-    output.emit_lines([provenance(program), *dict.fromkeys(kernel.caveat for kernel in kernels)])
+    caveats = (kernel.caveat for kernel in kernels)
+    output.emit_lines(filter(None, dict.fromkeys([provenance(program), *caveats])))
     output.emit(f"{program.path}: {format_count(len(kernels), 'kernel')} for {program.arch}")
     output.emit_lines(map(_kernel_text, records))
     return Status.FINE
