@@ -26,7 +26,6 @@ from wavedbg.jit import (
     U64,
     Bool,
     Variable,
-    counting,
     first_of,
     lanes_of,
     only_if,
