@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.support.sessions import kernel_of, saxpy
+from wavedbg.debugger.names.dwarf import Context, locate
 from wavedbg.debugger.names.lexical import LexicalScope
-from wavedbg.debugger.names.locations import Context, locate
 from wavedbg.debugger.names.storage import Storage
 from wavedbg.debugger.scope import Value
 from wavedbg.program.datatypes import BOOL, HALF, INT, LONG, UCHAR, array_of

@@ -20,7 +20,7 @@ kernel void k(volatile global int* x, global int* y, global float* out, float ze
 
 @pytest.fixture
 def session_of(tmp_path, monkeypatch):
-    monkeypatch.setattr("wavedbg.debugger.marks._FIRST_HORIZON", 1000)
+    monkeypatch.setattr("wavedbg.debugger.running.marks._FIRST_HORIZON", 1000)
     kernel = wavedbg.load(write(tmp_path, "k.cl", LONG), opt=0).kernel()
 
     def start(turns, only=None):

@@ -12,7 +12,7 @@ import pytest
 from tests.support.cli import COMMAND, each, wavedbg
 from tests.support.hosts import COUNTING, counting, execute, line_of, triton_settings
 from tests.support.programs import write
-from wavedbg.debugger.listing import place_name
+from wavedbg.debugger.code.listing import place_name
 
 PLACE = place_name(str(COUNTING), 1).removesuffix(":1")
 BUMP, SQUARE = line_of(COUNTING, "# BUMP"), line_of(COUNTING, "# SQUARE")

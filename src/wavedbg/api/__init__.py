@@ -8,17 +8,17 @@ from wavedbg.api.program import Kernel, Program, load
 from wavedbg.api.request import Request
 from wavedbg.api.session import Session
 from wavedbg.api.words import disassemble
-from wavedbg.debugger.breakpoints import Breakpoint
+from wavedbg.debugger.calls.stack import StackFrame
 from wavedbg.debugger.findings import Finding, Note
-from wavedbg.debugger.inspection import Display, Reading
-from wavedbg.debugger.lanes import LaneRun
-from wavedbg.debugger.matrices import Matrix
+from wavedbg.debugger.methods.tensors import Tensor
+from wavedbg.debugger.methods.values import Display, Reading
 from wavedbg.debugger.origin.results import Origin, OriginOperand, OriginStep
 from wavedbg.debugger.plots.plot import Plot
-from wavedbg.debugger.stack import StackFrame
+from wavedbg.debugger.stopping.breakpoints import Breakpoint
+from wavedbg.debugger.stopping.watchpoints import Watchpoint
 from wavedbg.debugger.stops import Change, Fault, Position, Stop
-from wavedbg.debugger.tensors.methods import Tensor
-from wavedbg.debugger.watchpoints import Watchpoint
+from wavedbg.debugger.values.lanes import LaneRun
+from wavedbg.debugger.values.matrices import Matrix
 
 __all__ = [
     "Argument",

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wavedbg.api.launch import Launch
 from wavedbg.api.session import Session
-from wavedbg.debugger.expressions.values import to_numpy
+from wavedbg.debugger.expressions.datum import to_numpy
 from wavedbg.debugger.names import arguments
 from wavedbg.debugger.names.places import name_of
 from wavedbg.debugger.origin.results import Origin

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wavedbg import isa, program
-from wavedbg.debugger.listing import Listed, instructions, interleaved, with_lines
+from wavedbg.debugger.code.listing import Listed, instructions, interleaved, with_lines
 from wavedbg.program import CodeObject, Location
 from wavedbg.target import Target
 

@@ -7,8 +7,8 @@ import re
 from typing import NamedTuple
 
 from wavedbg.checks.races.marks import is_store, is_update
-from wavedbg.debugger.image import Image
-from wavedbg.debugger.listing import source_text
+from wavedbg.debugger.code.image import Image
+from wavedbg.debugger.code.listing import source_text
 from wavedbg.debugger.names.places import Named, lds_objects
 from wavedbg.debugger.names.source import SourceNames
 from wavedbg.errors import InputError

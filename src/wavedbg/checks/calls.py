@@ -1,6 +1,6 @@
 """Calls and returns, as compilers make them."""
 
-from wavedbg.debugger.prologues import CALLS
+from wavedbg.debugger.calls.prologues import CALLS
 from wavedbg.isa import Instruction
 
 RETURN_ADDRESS = (30, 31)  # SGPRs

@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from wavedbg.debugger import editing
-from wavedbg.debugger.coverage import Coverage
+from wavedbg.debugger.code.image import Site
+from wavedbg.debugger.code.listing import Listed
 from wavedbg.debugger.expressions.compiler import Assignment
+from wavedbg.debugger.expressions.datum import Datum
 from wavedbg.debugger.expressions.terms import Term
-from wavedbg.debugger.expressions.values import Datum
-from wavedbg.debugger.image import Site
-from wavedbg.debugger.listing import Listed
-from wavedbg.debugger.origin.methods import Origins
-from wavedbg.debugger.outlines import Outline, outline
-from wavedbg.debugger.plots.methods import Plotting
-from wavedbg.debugger.results import result
+from wavedbg.debugger.methods.origins import Origins
+from wavedbg.debugger.methods.plotting import Plotting
+from wavedbg.debugger.methods.tensors import Tensors
+from wavedbg.debugger.running.coverage import Coverage
 from wavedbg.debugger.scope import Scope
 from wavedbg.debugger.stops import Reason, Stop
-from wavedbg.debugger.tensors.methods import Tensors
+from wavedbg.debugger.values import editing
+from wavedbg.debugger.values.outlines import Outline, outline
+from wavedbg.debugger.values.returned import result
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes
 from wavedbg.target import Space, unflatten
@@ -27,8 +27,8 @@ class Debugger(Origins, Plotting, Tensors):
         frame = self.frame
         stop = super().finish(reverse=reverse)
         if stop.reason is Reason.STEP and not reverse and (datum := result(self._scope(), frame)):
-            self._memory.history.append(datum)
-            shown = f"Value returned is ${len(self._memory.history)} = {self.read('$').text}"
+            self._saved.history.append(datum)
+            shown = f"Value returned is ${len(self._saved.history)} = {self.read('$').text}"
             self._stop = replace(
                 stop, returned=datum.to_numpy()[()], remarks=(*stop.remarks, shown)
             )
@@ -86,4 +86,4 @@ class Debugger(Origins, Plotting, Tensors):
 
     def _scope(self) -> Scope:
         frame = None if self.wave is None else self.frame
-        return Scope(self.image, self._execution, self.wave, frame, self.lane, self._memory)
+        return Scope(self.image, self._execution, self.wave, frame, self.lane, self._saved)

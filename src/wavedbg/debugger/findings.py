@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Self
 
-from wavedbg.debugger.image import Site
-from wavedbg.debugger.listing import place_name
+from wavedbg.debugger.code.image import Site
+from wavedbg.debugger.code.listing import place_name
 from wavedbg.text import format_dimensions, format_ranges, printable
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from wavedbg.debugger.image import Image, Site
-from wavedbg.debugger.stack import StackFrame, backtrace, renumbered
+from wavedbg.debugger.calls.stack import StackFrame, backtrace, renumbered
+from wavedbg.debugger.code.image import Image, Site
 from wavedbg.debugger.stops import Position
 from wavedbg.errors import InputError
 from wavedbg.target import Execution, Space, Wave

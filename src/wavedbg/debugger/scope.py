@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from wavedbg.debugger.calls.stack import StackFrame
+from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.expressions import building, operators
 from wavedbg.debugger.expressions.compiler import Compiled, compile_expression, compile_type
+from wavedbg.debugger.expressions.datum import Datum
 from wavedbg.debugger.expressions.terms import Computed, InMemory, Known, Missing, Piece, Term
 from wavedbg.debugger.expressions.typenames import spell
-from wavedbg.debugger.expressions.values import Datum
-from wavedbg.debugger.image import Image
-from wavedbg.debugger.names.dollars import AllNames, Memory
+from wavedbg.debugger.names.dollars import AllNames, SavedValues
 from wavedbg.debugger.names.source import SourceNames
-from wavedbg.debugger.stack import StackFrame
 from wavedbg.errors import InputError
 from wavedbg.program.datatypes import DataType, Number, Pointer
 from wavedbg.target import Execution, Probe, Registers, Space, unflatten
@@ -43,28 +43,28 @@ def condition_at(
     text: str,
     address: int | None,
     depth: int | None = None,
-    memory: Memory | None = None,
+    saved: SavedValues | None = None,
 ) -> Probe:
     """A probe that is not zero where a condition holds, for a wave that is at `address`.
 
     Names are those of the inlined frame at `depth`, by default the innermost of the user's. With
     no address they are those that hold everywhere. A variable with no value there is refused.
     """
-    compiled = compile_expression(text, names_at(image, address, depth, memory))
+    compiled = compile_expression(text, names_at(image, address, depth, saved))
     if compiled.assignments:
         raise InputError("a condition cannot assign; to compare, write ==")
     return building.bounded(operators.truth(operators.decay(compiled.term)))
 
 
 def names_at(
-    image: Image, address: int | None, depth: int | None, memory: Memory | None
+    image: Image, address: int | None, depth: int | None, saved: SavedValues | None
 ) -> AllNames:
     def control(name: str) -> int:
         if name != "pc" or address is None:
             raise InputError(f"${name} cannot be used here")
         return address
 
-    return AllNames(image, SourceNames(image, address, depth), memory or Memory(), control)
+    return AllNames(image, SourceNames(image, address, depth), saved or SavedValues(), control)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Scope:
     wave: int | None
     frame: StackFrame | None = None
     lane: int = 0  # the one whose count `x[0]@n` takes
-    memory: Memory = field(default_factory=Memory)
+    saved: SavedValues = field(default_factory=SavedValues)
 
     def value(self, text: str) -> "Value":
         """Of an expression that changes nothing."""
@@ -124,7 +124,7 @@ class Scope:
 
     @cached_property
     def _names(self) -> AllNames:
-        return AllNames(self.image, self.source, self.memory, self._control)
+        return AllNames(self.image, self.source, self.saved, self._control)
 
     @cached_property
     def _evaluator(self) -> Evaluator:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from wavedbg.debugger.code.image import Site
 from wavedbg.debugger.findings import Finding
-from wavedbg.debugger.image import Site
 from wavedbg.errors import Error
 from wavedbg.program import Dim3
 from wavedbg.target import Access

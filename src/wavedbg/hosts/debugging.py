@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from wavedbg.api import Session
-from wavedbg.debugger import succession
 from wavedbg.debugger.dispatches import Record
+from wavedbg.debugger.methods import succession
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
 from wavedbg.hosts.running import Running

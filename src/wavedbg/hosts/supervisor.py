@@ -13,8 +13,8 @@ from pathlib import Path
 from wavedbg.api import Fault, Finding, Launch
 from wavedbg.api.checking import CheckInterrupted
 from wavedbg.api.launch import prepared_of
+from wavedbg.debugger.code.image import Site
 from wavedbg.debugger.dispatches import Record
-from wavedbg.debugger.image import Site
 from wavedbg.errors import Error, InputError
 from wavedbg.hosts.findings import Findings
 from wavedbg.hosts.settings import Settings

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from wavedbg.debugger.breakpoints import Breakpoint
+from wavedbg.debugger.code.image import Site
 from wavedbg.debugger.commands.command import Command, Takes
 from wavedbg.debugger.commands.context import Context, Recording, number
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.image import Site
-from wavedbg.debugger.standing import StandingBreakpoint
-from wavedbg.debugger.watchpoints import Watchpoint
+from wavedbg.debugger.stopping.breakpoints import Breakpoint
+from wavedbg.debugger.stopping.standing import StandingBreakpoint
+from wavedbg.debugger.stopping.watchpoints import Watchpoint
 from wavedbg.errors import InputError
 from wavedbg.text import format_count, format_ranges, format_table
 

@@ -2,12 +2,12 @@
 
 import re
 
+from wavedbg.debugger.code.image import Image
+from wavedbg.debugger.code.listing import Listed, interleaved, place_name, with_lines
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Page, number, split_modifiers
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.image import Image
-from wavedbg.debugger.inspection import labeller
-from wavedbg.debugger.listing import Listed, interleaved, place_name, with_lines
+from wavedbg.debugger.methods.values import labeller
 from wavedbg.errors import InputError
 from wavedbg.program import Symbol
 from wavedbg.target import Space

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from wavedbg.debugger import registers
 from wavedbg.debugger.commands import memory, settings
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, number, path_in, split_modifiers
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.inspection import Display, Reading
-from wavedbg.debugger.matrices import ROLES, Matrix
+from wavedbg.debugger.methods.values import Display, Reading
+from wavedbg.debugger.names import registers
+from wavedbg.debugger.values.matrices import ROLES, Matrix
 from wavedbg.errors import InputError
 from wavedbg.text import format_ranges, format_table, unquoted
 

@@ -3,12 +3,12 @@
 import textwrap
 from dataclasses import replace
 
+from wavedbg.debugger.calls.stack import StackFrame
 from wavedbg.debugger.commands.command import Command, Repeat
 from wavedbg.debugger.commands.context import Context, number
-from wavedbg.debugger.formats import format_value
-from wavedbg.debugger.inspection import labeller
+from wavedbg.debugger.methods.values import labeller
 from wavedbg.debugger.scope import Scope, Value
-from wavedbg.debugger.stack import StackFrame
+from wavedbg.debugger.values.formats import format_value
 from wavedbg.errors import InputError
 from wavedbg.program.datatypes import Number, Pointer
 from wavedbg.target import Space

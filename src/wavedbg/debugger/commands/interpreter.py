@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from wavedbg.debugger import registers
 from wavedbg.debugger.commands.command import Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Recording
 from wavedbg.debugger.commands.table import COMMANDS, find, is_info
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.names.workitems import VARIABLES
+from wavedbg.debugger.names import registers
+from wavedbg.debugger.names.ids import VARIABLES
 from wavedbg.errors import InputError
 from wavedbg.text import printable
 
@@ -116,7 +116,7 @@ class Interpreter:
                 return [function.name for function in image.launch.kernel.functions()]
             case Takes.LOCATION | Takes.EXPRESSION:
                 scope = self.context.scope
-                dollars = (*self._registers(), *scope.memory.convenience, "lane", "wave")
+                dollars = (*self._registers(), *scope.saved.convenience, "lane", "wave")
                 return [*scope.source.names(), *VARIABLES, *(f"${name}" for name in dollars)]
         return []
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from wavedbg.debugger.commands.code import instruction_line
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Cursor, split_modifiers
-from wavedbg.debugger.expressions.values import Datum
-from wavedbg.debugger.formats import FORMATS, MAX_ELEMENTS, format_value, quoted
-from wavedbg.debugger.inspection import labeller
-from wavedbg.debugger.printf import read_string
+from wavedbg.debugger.expressions.datum import Datum
+from wavedbg.debugger.methods.values import labeller
+from wavedbg.debugger.values.formats import FORMATS, MAX_ELEMENTS, format_value, quoted
+from wavedbg.debugger.values.printf import read_string
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes
 from wavedbg.program.datatypes import Array, DataType, Number, Pointer

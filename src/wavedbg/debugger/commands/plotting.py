@@ -5,8 +5,8 @@ import re
 from wavedbg.debugger.commands.command import Command, Takes
 from wavedbg.debugger.commands.context import Context, path_in
 from wavedbg.debugger.commands.data import operands
-from wavedbg.debugger.matrices import Matrix
 from wavedbg.debugger.plots.plot import Plot
+from wavedbg.debugger.values.matrices import Matrix
 from wavedbg.errors import InputError
 from wavedbg.text import format_count, unquoted
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from wavedbg.debugger.code.listing import place_name
 from wavedbg.debugger.commands.command import Command, Takes
 from wavedbg.debugger.commands.context import Context
-from wavedbg.debugger.listing import place_name
 from wavedbg.errors import InputError
 from wavedbg.text import format_count, format_table
 

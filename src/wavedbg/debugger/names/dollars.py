@@ -5,13 +5,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from wavedbg.debugger import registers
+from wavedbg.debugger.code.image import Image
+from wavedbg.debugger.expressions.datum import Datum
 from wavedbg.debugger.expressions.terms import Term
-from wavedbg.debugger.expressions.values import Datum
-from wavedbg.debugger.image import Image
-from wavedbg.debugger.names import arguments
+from wavedbg.debugger.names import arguments, registers
+from wavedbg.debugger.names.ids import Ids
 from wavedbg.debugger.names.source import SourceNames
-from wavedbg.debugger.names.workitems import WorkItems
 from wavedbg.errors import InputError
 from wavedbg.program.datatypes import INT, LONG, DataType
 from wavedbg.target.probes import LaneIndex, WaveId
@@ -29,7 +28,7 @@ class NotInScopeError(InputError):
 
 
 @dataclass
-class Memory:
+class SavedValues:
     """What a session remembers of values."""
 
     history: list[Datum] = field(default_factory=list)  # `$1` and on
@@ -49,7 +48,7 @@ class Memory:
 class AllNames:
     image: Image
     source: SourceNames
-    memory: Memory
+    saved: SavedValues
     control: Callable[[str], int]  # the value of `pc` or `mode`
 
     @property
@@ -88,9 +87,9 @@ class AllNames:
                 raise InputError(f"there is no argument at position {position[1]}")
             return arguments.argument(launch, launch.parameters[int(position[1])])
         if _HISTORY.fullmatch(name):
-            return self.memory.recall(name).term()
-        if name in self.memory.convenience:
-            return self.memory.convenience[name].term()
+            return self.saved.recall(name).term()
+        if name in self.saved.convenience:
+            return self.saved.convenience[name].term()
         if name not in _IDS:
             raise InputError(f"there is no register or convenience variable ${name}")
         return _IDS[name]
@@ -103,4 +102,4 @@ class AllNames:
         return self.source.type_named(name)
 
     def work_item_function(self, name: str, arguments: list[Term]) -> Term | None:
-        return WorkItems(self.image.launch).call(name, arguments)
+        return Ids(self.image.launch).call(name, arguments)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from wavedbg.debugger.image import Image
+from wavedbg.debugger.code.image import Image
 from wavedbg.program import Location, is_shipped_header, names
 from wavedbg.program.debuginfo.variables import Block, Namespace, Variable
 

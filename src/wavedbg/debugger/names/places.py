@@ -3,8 +3,8 @@
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.expressions.terms import Computed, Term
-from wavedbg.debugger.image import Image
 from wavedbg.debugger.names import arguments
 from wavedbg.debugger.names.resources import Resources
 from wavedbg.debugger.names.source import SourceNames

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from wavedbg.debugger.expressions.terms import Missing, Term
-from wavedbg.debugger.names.workitems import WorkItems
+from wavedbg.debugger.names.ids import Ids
 from wavedbg.program import Extent, Parameter, ParameterKind, PreparedLaunch, datatypes
 from wavedbg.program.datatypes import Array, DataType, Struct
 from wavedbg.target import Space
@@ -25,7 +25,7 @@ class Resources:
         if self._kernel is None:
             return None
         built_in = self._kernel.shader.interface.built_ins.get(name, name)
-        return dict(self.declared()).get(name) or WorkItems(self._launch).built_in(built_in)
+        return dict(self.declared()).get(name) or Ids(self._launch).built_in(built_in)
 
     def fallback(self, name: str) -> Term | None:
         """A block by its type's name, or a member without its block, as on the command line."""

@@ -7,16 +7,16 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from wavedbg.debugger.calls.stack import StackFrame
+from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.expressions import operators, typenames
 from wavedbg.debugger.expressions.syntax import TypeName
 from wavedbg.debugger.expressions.terms import Term
-from wavedbg.debugger.image import Image
 from wavedbg.debugger.names import arguments, shared
+from wavedbg.debugger.names.ids import Ids
 from wavedbg.debugger.names.lexical import LexicalScope
 from wavedbg.debugger.names.resources import Resources
 from wavedbg.debugger.names.storage import Storage
-from wavedbg.debugger.names.workitems import WorkItems
-from wavedbg.debugger.stack import StackFrame
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes, names
 from wavedbg.program.datatypes import DataType, Pointer, Struct
@@ -61,7 +61,7 @@ class SourceNames:
         searches = (
             *(self._local, self._member_of_this, resources.variable, self._own_argument),
             *(self._global, self._dynamic, self.argument, resources.fallback),
-            *(WorkItems(self._launch).variable, self._of_function, self._symbol),
+            *(Ids(self._launch).variable, self._of_function, self._symbol),
         )
         return next(filter(None, (search(name) for search in searches)), None)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wavedbg import isa
+from wavedbg.debugger.calls.stack import StackFrame
+from wavedbg.debugger.code.listing import Listed
 from wavedbg.debugger.expressions import building
 from wavedbg.debugger.expressions.terms import Computed, Missing, Term
-from wavedbg.debugger.listing import Listed
-from wavedbg.debugger.names import arguments, locations, shared
+from wavedbg.debugger.names import arguments, dwarf, shared
 from wavedbg.debugger.names.lexical import LexicalScope
-from wavedbg.debugger.stack import StackFrame
 from wavedbg.program.datatypes import Array
 from wavedbg.program.debuginfo.variables import Role, Variable
 from wavedbg.target.probes import VectorRegister
@@ -56,8 +56,8 @@ class Storage:
         if isinstance(variable.type, Array) and not variable.type.count:
             return _missing(variable, "arrays of unknown length are not supported")
         recipe = variable.recipe_at(self.scope.address or 0)
-        if recipe and not locations.is_in_lds(recipe):
-            term = locations.locate(variable, recipe, self._context)
+        if recipe and not dwarf.is_in_lds(recipe):
+            term = dwarf.locate(variable, recipe, self._context)
             if not self._is_premature(variable, term):
                 return term
             return _missing(variable, "the instruction at the pc has yet to compute it")
@@ -106,19 +106,19 @@ class Storage:
         if image.code.is_shader:
             return "it is very large or aliased, so the driver keeps it where it likes"
         if variable.ranges or variable.role is Role.PARAMETER:
-            return locations.OPTIMISED_OUT if optimised else "the compiler lost its location here"
+            return dwarf.OPTIMISED_OUT if optimised else "the compiler lost its location here"
         may_be_shared = not optimised or variable.role is Role.STATIC
         if may_be_shared and image.launch.kernel.lds_size and shared.layout(image.launch) is None:
             return "DWARF does not say where in LDS it is; if this is a binary, debug its source"
         return "optimised out" if optimised else "the kernel never uses it, so it has no storage"
 
     @cached_property
-    def _context(self) -> locations.Context:
+    def _context(self) -> dwarf.Context:
         image, function = self.scope.image, self.scope.real_function
         if function is None or self.scope.address is None:
-            return locations.Context(image.base)
+            return dwarf.Context(image.base)
         in_prologue = image.code.debug.in_prologue(self.scope.address)
-        return locations.Context(image.base, function.frame_base, self.frame, in_prologue)
+        return dwarf.Context(image.base, function.frame_base, self.frame, in_prologue)
 
 
 def _missing(variable: Variable, reason: str) -> Term:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from wavedbg import isa
-from wavedbg.debugger.image import Image, Site
-from wavedbg.debugger.listing import source_text
+from wavedbg.debugger.code.image import Image, Site
+from wavedbg.debugger.code.listing import source_text
 from wavedbg.debugger.origin.flow import InRegister, Place, is_register
 from wavedbg.isa import Instruction, Kind, Register
 from wavedbg.isa.signatures import result_type, stem, written_bits

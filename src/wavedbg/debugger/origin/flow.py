@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple, Self
 
-from wavedbg.debugger.image import Site
+from wavedbg.debugger.code.image import Site
 from wavedbg.debugger.origin.numbers import Number, bit_field
 from wavedbg.isa import Instruction, Kind, Operand, Register, Scalar
 from wavedbg.isa.signatures import BOOL, constant_bits, width

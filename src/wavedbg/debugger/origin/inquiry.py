@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from wavedbg.debugger.image import Image
+from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.origin import subjects
 from wavedbg.debugger.origin.chain import Link, Walker
 from wavedbg.debugger.origin.code import Code

@@ -3,13 +3,13 @@
 import functools
 from collections.abc import Iterable
 
+from wavedbg.debugger.calls.stack import backtrace
 from wavedbg.debugger.names import arguments, places
 from wavedbg.debugger.names.resources import Resources
 from wavedbg.debugger.origin.flow import Datum, End, EndKind, InMemory, InRegister
 from wavedbg.debugger.origin.numbers import Number, bit_field, kind_of
 from wavedbg.debugger.origin.past import Past
 from wavedbg.debugger.scope import Scope
-from wavedbg.debugger.stack import backtrace
 from wavedbg.isa import Kind, Scalar
 from wavedbg.target import Space
 from wavedbg.target.probes import ScalarRegister, VectorRegister

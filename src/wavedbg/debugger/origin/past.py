@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wavedbg import isa
+from wavedbg.debugger.calls.stack import backtrace
 from wavedbg.debugger.origin.code import Code, may_write, parts
 from wavedbg.debugger.origin.flow import Cell, Datum, InMemory, InRegister, Place, Visit
-from wavedbg.debugger.stack import backtrace
 from wavedbg.errors import InputError
 from wavedbg.isa import Instruction, Kind, Scalar, lanes
 from wavedbg.isa.signatures import stem

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from wavedbg.debugger.listing import place_name
+from wavedbg.debugger.code.listing import place_name
 from wavedbg.debugger.origin import loops
 from wavedbg.debugger.origin.chain import Chain, Link, Walker, overflows
 from wavedbg.debugger.origin.flow import End, EndKind, Operation, Place, Role

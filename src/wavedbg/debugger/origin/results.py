@@ -4,7 +4,7 @@ import itertools
 import string
 from dataclasses import dataclass
 
-from wavedbg.debugger.listing import place_name
+from wavedbg.debugger.code.listing import place_name
 from wavedbg.errors import InputError
 from wavedbg.program import Dim3
 from wavedbg.text import format_dimensions, printable

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wavedbg.debugger.expressions.datum import Datum
 from wavedbg.debugger.expressions.typenames import spell
-from wavedbg.debugger.expressions.values import Datum
 from wavedbg.debugger.origin.flow import Cell, InMemory, InRegister
 from wavedbg.debugger.origin.numbers import FLOATS, kind_of
 from wavedbg.debugger.scope import MemoryPlace, Place, Scope

@@ -5,8 +5,8 @@ from dataclasses import replace
 from wavedbg.debugger.expressions import building
 from wavedbg.debugger.expressions.terms import Computed, Missing, Piece, Term
 from wavedbg.debugger.names.arguments import argument_named
+from wavedbg.debugger.names.ids import Ids
 from wavedbg.debugger.names.lexical import LexicalScope
-from wavedbg.debugger.names.workitems import WorkItems
 from wavedbg.debugger.tensors.results import Result, Slot, results_of
 from wavedbg.program import datatypes
 from wavedbg.program.datatypes import INT, Encoding, Number
@@ -64,7 +64,7 @@ class TensorNames:
         return begun[-1] if begun else next(iter(due or copies), None)
 
     def _program_id(self, axis: int) -> Term:
-        group = WorkItems(self._image.launch).call("get_group_id", [Term.literal(INT, axis)])
+        group = Ids(self._image.launch).call("get_group_id", [Term.literal(INT, axis)])
         assert group is not None
         return Term.of(INT, group.probe())
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from wavedbg.debugger.image import Image
+from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.tensors.doubts import NARROW_LOAD, doubt
 from wavedbg.isa import Instruction, Kind
 from wavedbg.program.datatypes import UINT, Encoding, Number

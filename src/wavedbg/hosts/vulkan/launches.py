@@ -4,8 +4,8 @@ import dataclasses
 import struct
 from collections.abc import Sequence
 
-from wavedbg.debugger.expressions.values import Datum
-from wavedbg.debugger.formats import format_value
+from wavedbg.debugger.expressions.datum import Datum
+from wavedbg.debugger.values.formats import format_value
 from wavedbg.errors import InputError
 from wavedbg.hosts.vulkan.commands import Bound
 from wavedbg.hosts.vulkan.objects import Buffer, Descriptor

@@ -1,0 +1,1 @@
+"""The typed methods of a session, one class for each topic. `Debugger` joins them."""

@@ -1,0 +1,1 @@
+"""Moving the waves in either direction, and saying why they stopped."""

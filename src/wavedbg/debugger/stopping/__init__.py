@@ -1,0 +1,1 @@
+"""Where the user asks a launch to stop: breakpoints and watchpoints, together called triggers."""

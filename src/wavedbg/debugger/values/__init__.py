@@ -1,0 +1,1 @@
+"""Showing and changing the values that expressions have."""
