@@ -10,15 +10,16 @@ from wavedbg.api.session import Session
 from wavedbg.api.words import disassemble
 from wavedbg.debugger.calls.stack import StackFrame
 from wavedbg.debugger.findings import Finding, Note
-from wavedbg.debugger.methods.tensors import Tensor
-from wavedbg.debugger.methods.values import Display, Reading
+from wavedbg.debugger.methods.values import Display
 from wavedbg.debugger.origin.results import Origin, OriginOperand, OriginStep
 from wavedbg.debugger.plots.plot import Plot
 from wavedbg.debugger.stopping.breakpoints import Breakpoint
 from wavedbg.debugger.stopping.watchpoints import Watchpoint
 from wavedbg.debugger.stops import Change, Fault, Position, Stop
+from wavedbg.debugger.tensors.tensor import Tensor
 from wavedbg.debugger.values.lanes import LaneRun
 from wavedbg.debugger.values.matrices import Matrix
+from wavedbg.debugger.values.readings import Reading
 
 __all__ = [
     "Argument",

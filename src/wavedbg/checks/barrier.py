@@ -12,7 +12,7 @@ from wavedbg.checks import calls
 from wavedbg.checks.check import ObservingCheck
 from wavedbg.checks.log import Log, Sighting, key_of, sight, sight_at, site_of, words
 from wavedbg.debugger.findings import Finding, Note, Severity
-from wavedbg.debugger.focus import lanes_in
+from wavedbg.debugger.workitems import lanes_in
 from wavedbg.isa import Instruction
 from wavedbg.jit import U64, first_of, only_if, when
 from wavedbg.program.flow import closure

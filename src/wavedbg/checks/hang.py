@@ -23,7 +23,7 @@ from wavedbg.checks.log import Sighting
 from wavedbg.checks.races.marks import is_coherent, is_update
 from wavedbg.checks.taint.state import Use
 from wavedbg.debugger.findings import Finding
-from wavedbg.debugger.focus import lanes_in
+from wavedbg.debugger.workitems import lanes_in
 from wavedbg.isa import Instruction
 from wavedbg.jit.host import zeroed
 from wavedbg.target import WaveState

@@ -9,13 +9,13 @@ from wavedbg import cache, isa
 from wavedbg.checks.log import SITE_BITS, Sighting
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.findings import Finding, Note, Severity
-from wavedbg.debugger.focus import lanes_in
 from wavedbg.debugger.names.places import name_of
 from wavedbg.debugger.origin.flow import Cell, InMemory
 from wavedbg.debugger.origin.numbers import kind_of
 from wavedbg.debugger.origin.results import Options, Origin
 from wavedbg.debugger.origin.subjects import Subject
 from wavedbg.debugger.scope import Scope
+from wavedbg.debugger.workitems import lanes_in
 from wavedbg.program import PreparedLaunch
 from wavedbg.program.datatypes import Number
 from wavedbg.target import Access, Execution, Interrupted, Space, Watch, WatchHit

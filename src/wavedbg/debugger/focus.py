@@ -6,12 +6,9 @@ from dataclasses import replace
 from wavedbg.debugger.calls.stack import StackFrame, backtrace, renumbered
 from wavedbg.debugger.code.image import Image, Site
 from wavedbg.debugger.stops import Position
+from wavedbg.debugger.workitems import lanes_in
 from wavedbg.errors import InputError
 from wavedbg.target import Execution, Space, Wave
-
-
-def lanes_in(mask: int) -> list[int]:
-    return [lane for lane in range(mask.bit_length()) if mask >> lane & 1]
 
 
 class Focus:

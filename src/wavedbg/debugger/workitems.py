@@ -8,6 +8,10 @@ from wavedbg.program import Dim3, PreparedLaunch
 from wavedbg.text import format_dimensions
 
 
+def lanes_in(mask: int) -> list[int]:
+    return [lane for lane in range(mask.bit_length()) if mask >> lane & 1]
+
+
 class WorkItems:
     def __init__(self, launch: PreparedLaunch) -> None:
         self._dispatch = dispatch = launch.dispatch

@@ -7,7 +7,7 @@ from wavedbg.debugger.code.listing import Listed, interleaved, place_name, with_
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Page, number, split_modifiers
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.methods.values import labeller
+from wavedbg.debugger.names.places import labeller
 from wavedbg.errors import InputError
 from wavedbg.program import Symbol
 from wavedbg.target import Space

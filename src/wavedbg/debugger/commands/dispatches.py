@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wavedbg.debugger.commands.command import Command, Repeat
 from wavedbg.debugger.commands.context import Context, number, path_in
-from wavedbg.debugger.commands.running import report
+from wavedbg.debugger.commands.reporting import report
 from wavedbg.debugger.dispatches import Program, Record
 from wavedbg.debugger.names.arguments import element_of_buffer
 from wavedbg.debugger.stops import Reason

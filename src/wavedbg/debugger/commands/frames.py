@@ -6,7 +6,7 @@ from dataclasses import replace
 from wavedbg.debugger.calls.stack import StackFrame
 from wavedbg.debugger.commands.command import Command, Repeat
 from wavedbg.debugger.commands.context import Context, number
-from wavedbg.debugger.methods.values import labeller
+from wavedbg.debugger.names.places import labeller
 from wavedbg.debugger.scope import Scope, Value
 from wavedbg.debugger.values.formats import format_value
 from wavedbg.errors import InputError

@@ -7,7 +7,7 @@ from wavedbg.debugger.commands.code import instruction_line
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Cursor, split_modifiers
 from wavedbg.debugger.expressions.datum import Datum
-from wavedbg.debugger.methods.values import labeller
+from wavedbg.debugger.names.places import labeller
 from wavedbg.debugger.values.formats import FORMATS, MAX_ELEMENTS, format_value, quoted
 from wavedbg.debugger.values.printf import read_string
 from wavedbg.errors import InputError

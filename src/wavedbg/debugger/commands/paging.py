@@ -2,7 +2,7 @@
 
 from wavedbg.debugger.commands.command import Command, Takes
 from wavedbg.debugger.commands.context import Context
-from wavedbg.debugger.methods.values import labeller
+from wavedbg.debugger.names.places import labeller
 from wavedbg.errors import InputError
 from wavedbg.target import Space
 from wavedbg.target.paging import TableEntry

@@ -4,7 +4,7 @@ import re
 
 from wavedbg.debugger.commands.command import Command, Takes
 from wavedbg.debugger.commands.context import Context, path_in
-from wavedbg.debugger.commands.data import operands
+from wavedbg.debugger.commands.matrices import operands
 from wavedbg.debugger.plots.plot import Plot
 from wavedbg.debugger.values.matrices import Matrix
 from wavedbg.errors import InputError

@@ -1,12 +1,11 @@
-"""Commands that run the kernel, forward and backward."""
+"""Commands that run the kernel. `set exec-direction` turns most of them round."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Protocol
 
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, number
-from wavedbg.debugger.commands.data import displayed
+from wavedbg.debugger.commands.reporting import report
 from wavedbg.debugger.debugger import Debugger
 from wavedbg.debugger.dispatches import Program
 from wavedbg.debugger.stops import Reason, Stop
@@ -17,15 +16,6 @@ _Command = Callable[[Context, str], str]
 
 class _Motion(Protocol):
     def __call__(self, debugger: Debugger, count: int, /, *, reverse: bool) -> Stop: ...
-
-
-def report(context: Context, stop: Stop) -> str:
-    """Every command that runs the kernel ends with this."""
-    context.listed = None
-    context.due = [line for lines in stop.commands for line in lines if line != "silent"]
-    if stop.commands and all(lines[:1] == ("silent",) for lines in stop.commands):
-        return stop.printed
-    return "\n".join(filter(None, [str(stop), displayed(context)]))
 
 
 def counted(motion: _Motion, *, reverse: bool = False) -> _Command:
@@ -121,20 +111,6 @@ def kill(context: Context, _: str) -> str:
     return "The run is abandoned, and the launch is back at its start."
 
 
-def record(context: Context, text: str) -> str:
-    if not context.debugger.can_reverse:
-        raise InputError("this device keeps no history")
-    if text not in ("", "full"):
-        raise InputError("history is always kept, so there is nothing to stop, save or choose")
-    return "History is kept from the kernel's start."
-
-
-def goto(context: Context, text: str) -> str:
-    if not text:
-        return f"This is moment {context.debugger.moment}."
-    return report(context, context.debugger.go_to(number(text, "a moment")))
-
-
 def info_findings(context: Context, _: str) -> str:
     reports = (
         f"{each.report}\n  To go there: goto {each.moment}" for each in context.debugger.findings
@@ -146,7 +122,7 @@ def info_program(context: Context, _: str) -> str:
     return context.debugger.stop.report
 
 
-FORWARD = (
+COMMANDS = (
     Command(
         "continue",
         "cont",
@@ -251,73 +227,4 @@ FORWARD = (
     ),
     Command("kill", "k", "", kill, "Abandon the run, and put memory back as it was at the launch."),
     Command("info program", "i prog", "", info_program, "Show the latest stop again."),
-)
-
-
-BACKWARD = (
-    Command(
-        "reverse-continue",
-        "reverse-c",
-        "[N]",
-        partial(continue_, reverse=True),
-        "Go back to the latest breakpoint or watchpoint, or to the start.",
-        "Like the other reverse commands, it also works after a fault and at the kernel's end.",
-        aliases=("rc",),
-        repeat=Repeat.AGAIN,
-    ),
-    Command(
-        "reverse-step",
-        "reverse-step",
-        "[N]",
-        counted(Debugger.step, reverse=True),
-        "Go back to the start of the line before, into your functions.",
-        "From the middle of a line, it goes to that line's start.",
-        aliases=("rs",),
-        repeat=Repeat.AGAIN,
-    ),
-    Command(
-        "reverse-next",
-        "reverse-next",
-        "[N]",
-        counted(Debugger.next, reverse=True),
-        "Go back to the start of the line before, over calls.",
-        aliases=("rn",),
-        repeat=Repeat.AGAIN,
-    ),
-    Command(
-        "reverse-stepi",
-        "reverse-stepi",
-        "[N]",
-        counted(Debugger.step_instruction, reverse=True),
-        "Undo the focused wave's last instruction, or N.",
-        aliases=("rsi",),
-        repeat=Repeat.AGAIN,
-    ),
-    Command(
-        "reverse-nexti",
-        "reverse-nexti",
-        "[N]",
-        counted(Debugger.next_instruction, reverse=True),
-        "Undo one instruction, or N, counting a call as one.",
-        aliases=("rni",),
-        repeat=Repeat.AGAIN,
-    ),
-    Command(
-        "reverse-finish",
-        "reverse-f",
-        "",
-        partial(finish, reverse=True),
-        "Go back to where the selected frame was called.",
-        repeat=Repeat.AGAIN,
-    ),
-    Command(
-        "goto",
-        "goto",
-        "[MOMENT]",
-        goto,
-        "Go back or forward to a moment, passing every breakpoint; or show the present one.",
-        "Moments count the instructions of all waves. They are the same in every session of one\n"
-        "build and seed until you step or edit, so `wavedbg check` names its findings by them.",
-    ),
-    Command("record", "rec", "[full]", record, "Do nothing: history is always kept."),
 )

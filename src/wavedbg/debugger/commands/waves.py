@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator
 
 from wavedbg.debugger.commands.command import Command
 from wavedbg.debugger.commands.context import Context, number
-from wavedbg.debugger.commands.running import report
+from wavedbg.debugger.commands.reporting import report
 from wavedbg.debugger.debugger import Debugger
-from wavedbg.debugger.focus import lanes_in
 from wavedbg.debugger.stops import Position
-from wavedbg.debugger.workitems import WorkItems
+from wavedbg.debugger.workitems import WorkItems, lanes_in
 from wavedbg.errors import InputError
 from wavedbg.target import Wave, WaveState
 from wavedbg.text import (

@@ -8,13 +8,13 @@ from dataclasses import replace
 from wavedbg.debugger.code.lines import Lines
 from wavedbg.debugger.code.locations import Located
 from wavedbg.debugger.findings import Finding
-from wavedbg.debugger.focus import lanes_in
 from wavedbg.debugger.methods.focusing import Focusing
 from wavedbg.debugger.running.marks import Marks
 from wavedbg.debugger.running.runner import Runner
 from wavedbg.debugger.running.stepping import Stepper
 from wavedbg.debugger.stopping.registry import Registry
 from wavedbg.debugger.stops import Reason, Stop
+from wavedbg.debugger.workitems import lanes_in
 from wavedbg.errors import InputError
 from wavedbg.program import PreparedLaunch
 from wavedbg.target import Execution, History, Wave

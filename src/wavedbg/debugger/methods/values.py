@@ -3,7 +3,7 @@
 import functools
 import itertools
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,40 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavedbg.debugger.expressions import typenames
-from wavedbg.debugger.expressions.datum import Datum, to_numpy
-from wavedbg.debugger.expressions.operators import referent
-from wavedbg.debugger.expressions.terms import Term
-from wavedbg.debugger.names import arguments, places, registers
+from wavedbg.debugger.expressions.datum import to_numpy
 from wavedbg.debugger.names.dollars import SavedValues
-from wavedbg.debugger.scope import MemoryPlace, Scope, Value
-from wavedbg.debugger.values import editing, formats, lanes
+from wavedbg.debugger.names.places import labeller
+from wavedbg.debugger.scope import Scope, Value
+from wavedbg.debugger.values import arrays, editing, formats, lanes, readings
 from wavedbg.debugger.values.lanes import LaneRun
 from wavedbg.debugger.values.matrices import Matrix, matrices_at_pc, matrix_of
-from wavedbg.debugger.values.printf import printf, read_string
+from wavedbg.debugger.values.printf import printf
+from wavedbg.debugger.values.readings import Reading
 from wavedbg.errors import InputError
-from wavedbg.program import datatypes, npy
-from wavedbg.program.datatypes import Pointer
+from wavedbg.program import npy
 from wavedbg.target import Registers, Space
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A variable or expression in the focused lane."""
-
-    name: str  # the variable's, the expression, or `$1` if it went into the history
-    type: str
-    text: str  # as `print` shows it; a missing part is its reason in angle brackets
-    missing: str | None = None  # why it, or some part of it, has no value
-    note: str = ""  # such as that the lane is inactive
-    _datum: Datum | None = field(default=None, repr=False, compare=False)
-
-    @property
-    def value(self) -> NDArray[Any] | None:
-        """None if anything is missing."""
-        return None if self.missing or self._datum is None else self._datum.to_numpy()
-
-    def __str__(self) -> str:
-        return f"{self.name} = {self.text}" + (f"  ({self.note})" if self.note else "")
 
 
 @dataclass(frozen=True)
@@ -92,12 +70,7 @@ class Inspection(ABC):
         value = Value(scope, compiled.term, compiled.notes)
         datum = value.datum(scope.lane)
         name = f"${len(self._saved.history) + 1}" if keep else expression
-        register = expression.strip().removeprefix("$")
-        if register != expression.strip() and registers.is_register(register):
-            text = _register_text(value, register, format)
-            reading = Reading(name, typenames.spell(value.type), text, _datum=datum)
-        else:
-            reading = _reading(name, value, datum, format, self.style)
+        reading = readings.of_expression(name, expression, value, datum, format, self.style)
         editing.assign(scope, compiled.assignments, [scope.lane])
         self._saved.history += [datum] * keep
         return reading
@@ -122,7 +95,7 @@ class Inspection(ABC):
         """The variables in scope, innermost first."""
         scope = self._scope()
         scope.require_wave()
-        return _readings(scope, scope.source.locals(), self.style)
+        return readings.of_variables(scope, scope.source.locals(), self.style)
 
     @property
     def has_variables(self) -> bool:
@@ -132,11 +105,11 @@ class Inspection(ABC):
     def arguments(self) -> list[Reading]:
         """The selected function's; the kernel's once it has finished."""
         scope = self._scope()
-        return _readings(scope, scope.source.parameters(), self.style)
+        return readings.of_variables(scope, scope.source.parameters(), self.style)
 
     def globals(self) -> list[Reading]:
         scope = self._scope()
-        return _readings(scope, scope.source.globals(), self.style)
+        return readings.of_variables(scope, scope.source.globals(), self.style)
 
     def type_of(self, expression: str, *, expand: bool = False) -> str:
         """As `whatis`, or with `expand` as `ptype`. The expression may be a type."""
@@ -172,23 +145,7 @@ class Inspection(ABC):
 
     def array(self, expression: str) -> NDArray[Any]:
         """A copy of a value of any size. A buffer argument's name stands for the whole buffer."""
-        scope = self._scope()
-        launch = scope.image.launch
-        if (name := expression.strip()) in launch.buffers:
-            given, element = launch.buffers[name], arguments.element_of_buffer(launch, name)
-            element = arguments.element_type(given) or element
-            extent = next(extent for extent in launch.extents if extent.name == name)
-            size = given.nbytes if given.flags.c_contiguous else extent.size
-            whole = datatypes.array_of(element, size // element.size)
-            flat = _contents(Value(scope, Term.at(whole, Space.GLOBAL, extent.address)))
-            if not given.flags.c_contiguous and given.itemsize == element.size:
-                steps = [step // given.itemsize * flat.itemsize for step in given.strides]
-                return np.ndarray(given.shape, flat.dtype, flat.copy(), strides=steps).copy()
-            return flat.reshape(given.shape) if flat.size == given.size else flat
-        value = scope.value(expression)
-        if isinstance(value.type, Pointer):
-            raise InputError(f"say how much lies behind the pointer, as in *{name}@100")
-        return _contents(value)
+        return arrays.whole_value(self._scope(), expression)
 
     def dump(self, path: str | Path, expression: str) -> NDArray[Any]:
         """Write what `array` gives to a .npy file, whole or not at all, and return it."""
@@ -214,62 +171,3 @@ class Inspection(ABC):
             raise InputError(f"there is no display {min(unknown)}")
         for number in set(numbers):
             del self._displays[number]
-
-
-def labeller(scope: Scope) -> formats.Labeller:
-    return functools.partial(places.label, scope.image, scope=scope)
-
-
-def _contents(value: Value) -> NDArray[Any]:
-    scope = value.scope
-    if value.term.memory is None:
-        return value.datum(scope.lane).to_numpy()
-    (place,) = value.places(scope.lane)
-    assert isinstance(place, MemoryPlace)
-    return Datum(value.type, scope.read(*place, scope.lane)).to_numpy()
-
-
-def _readings(scope: Scope, named: list[tuple[str, Term]], style: formats.Style) -> list[Reading]:
-    readings = []
-    for name, term in named:
-        try:
-            value = Value(scope, referent(term), tuple(filter(None, [term.note])))
-            readings.append(
-                _reading(name, value, value.datum(scope.lane), None, style, typed=False)
-            )
-        except InputError as error:
-            readings.append(Reading(name, typenames.spell(term.type), f"<{error}>", str(error)))
-    return readings
-
-
-def _reading(
-    name: str,
-    value: Value,
-    datum: Datum,
-    letter: str | None,
-    style: formats.Style,
-    *,
-    typed: bool = True,
-) -> Reading:
-    scope, gap = value.scope, datum.gap()
-    if letter == "s" and isinstance(datum.type, Pointer) and not gap:
-        text = formats.quoted(read_string(scope, *value.address(scope.lane), scope.lane))
-    else:
-        show = formats.format_typed if typed else formats.format_value
-        text = show(datum, letter, labeller(scope), style)
-    notes = list(value.notes)
-    if typed and scope.lane not in scope.active_lanes and value.varies:
-        notes.append(f"lane {scope.lane} is inactive")
-    kind = typenames.spell(datum.type)
-    return Reading(name, kind, text, gap.reason if gap else None, "; ".join(notes), datum)
-
-
-def _register_text(value: Value, name: str, letter: str | None) -> str:
-    """A vector register is shown for every lane."""
-    scope = value.scope
-    letter = letter or registers.natural_format(name)
-    every = range(scope.image.wave_size) if value.varies else [scope.lane]
-    data = [datum for datum in value.read(every).values() if isinstance(datum, Datum)]
-    if value.varies:
-        return formats.format_list(data, letter, labeller(scope))
-    return formats.format_value(data[0], letter, labeller(scope))

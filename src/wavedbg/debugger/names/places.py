@@ -1,5 +1,7 @@
 """From an address or a register back to the source's name for it."""
 
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -58,10 +60,14 @@ def type_of(image: Image, address: int, size: int) -> DataType | None:
             return kind if (offset, size) == (0, kind.size) else None
 
 
-def label(image: Image, space: Space, address: int, scope: Scope | None = None) -> str:
+def labeller(scope: Scope) -> Callable[[Space, int], str]:
     """As `Image.label`, and with the names in LDS and scratch: `local#0x24 <tile+4>`."""
-    text = image.label(space, address)
-    if space is Space.GLOBAL or (holder := _holder(image, space, address, scope)) is None:
+    return functools.partial(_label, scope)
+
+
+def _label(scope: Scope, space: Space, address: int) -> str:
+    text = scope.image.label(space, address)
+    if space is Space.GLOBAL or (holder := _holder(scope.image, space, address, scope)) is None:
         return text
     offset = address - holder.address
     return f"{text} <{holder.name}+{offset}>" if offset else f"{text} <{holder.name}>"

@@ -8,6 +8,7 @@ from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.names.arguments import element_of_buffer
 from wavedbg.debugger.names.places import lds_objects
 from wavedbg.debugger.stops import Fault, Position
+from wavedbg.debugger.workitems import lanes_in
 from wavedbg.program import Extent, ParameterKind
 from wavedbg.program.datatypes import Array
 from wavedbg.target import (
@@ -35,7 +36,7 @@ _TRAPS = {
 
 def explain(event: WaveFault, position: Position, image: Image, printed: str) -> Fault:
     """`printed` is the kernel's latest line of output, which may be a failed assertion's."""
-    active = tuple(lane for lane in range(position.wave_size) if position.exec >> lane & 1)
+    active = tuple(lanes_in(position.exec))
     match event:
         case MemoryFault(late=True):
             return Fault("out-of-bounds", _late(event, image), position, ())

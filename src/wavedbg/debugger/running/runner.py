@@ -1,7 +1,6 @@
 """Run the target, in either direction, until one of its events matters to the user."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
@@ -10,20 +9,19 @@ from typing import NoReturn
 from wavedbg import target
 from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.findings import Finding
-from wavedbg.debugger.focus import Focus, lanes_in
+from wavedbg.debugger.focus import Focus
 from wavedbg.debugger.running import faults
+from wavedbg.debugger.running.lookout import Lookout
 from wavedbg.debugger.running.marks import Marks
 from wavedbg.debugger.running.output import Output
-from wavedbg.debugger.stopping.breakpoints import Breakpoint
 from wavedbg.debugger.stopping.registry import Registry
-from wavedbg.debugger.stopping.triggers import Verdict, judge, merged
-from wavedbg.debugger.stopping.watchpoints import Sighting, Watchpoint
+from wavedbg.debugger.stopping.triggers import judge
 from wavedbg.debugger.stops import Reason, Stop
-from wavedbg.target import Event, Execution, History, Places, Probe, Watch, Wave
+from wavedbg.debugger.workitems import lanes_in
+from wavedbg.target import Event, Execution, History, Places, Wave
 from wavedbg.target.evaluation import Evaluator
 from wavedbg.target.interruption import ctrl_c_calls
 from wavedbg.target.protocol import pass_trap
-from wavedbg.text import format_ranges
 
 
 class _Stopped(Exception):
@@ -42,12 +40,10 @@ class Runner:
         self, image: Image, execution: Execution, focus: Focus, triggers: Registry
     ) -> None:
         self._image, self._execution = image, execution
-        self._focus, self._triggers = focus, triggers
+        self._focus = focus
         self._output = Output(image, execution)
-        self._places: Places = {}
-        self._watches: set[Watch] = set()
+        self._lookout = Lookout(execution, focus, triggers, self._output)
         self._backward = self._interrupted = False
-        self._passed: dict[int, list[int]] = {}
         self._trapped: Wave | None = None  # at a debug trap that has been reported
 
     @property
@@ -76,27 +72,23 @@ class Runner:
 
     def perform(self, motion: Callable[[], Stop], *, backward: bool) -> Stop:
         """A motion calls `resume`, `follow` and `reach`, any of which may end it."""
-        self._backward, self._interrupted, self._passed = backward, False, defaultdict(list)
-        self._arm()
-        for watchpoint in self._triggers.watchpoints:
-            watchpoint.look()
+        self._backward, self._interrupted = backward, False
+        self._lookout.begin(backward=backward)
         with ctrl_c_calls(self.interrupt):
             try:
                 stop = motion()
             except _Stopped as early:
                 stop = early.stop
             output = self._output.take(finished=stop.reason is Reason.FINISHED)
-        passed = {number: tuple(waves) for number, waves in self._passed.items()}
         if self._interrupted:  # too late to change the stop, but its commands might go on
             stop = replace(stop, commands=(), was_interrupted=True)
-        return replace(stop, output=output, passed=passed, backward=backward)
+        return replace(stop, output=output, passed=self._lookout.passed, backward=backward)
 
     def resume(self, finding: Finding | None = None) -> NoReturn:
         """No further than a finding."""
         self._pass_debugtrap()
-        run = self._history.resume_backward if self._backward else self._execution.resume
         while True:
-            self._run(partial(self._resume_to, finding) if finding else run, heeded=None)
+            self._run(partial(self._resume_to, finding) if finding else self._onward, heeded=None)
 
     def resume_among(self, marks: Marks, shown: Finding | None) -> Stop:
         """As `resume`, but never further than the checks have looked."""
@@ -153,10 +145,12 @@ class Runner:
     def reach(self, places: Places, arrived: Callable[[Wave], bool]) -> None:
         """Run until a wave that is at one of some places will do, passing every breakpoint."""
         self._pass_debugtrap()
-        self._arm(places)
-        run = self._history.resume_backward if self._backward else self._execution.resume
-        while not arrived(self._run(run, heeded=set())):
+        self._lookout.arm(places)
+        while not arrived(self._run(self._onward, heeded=set())):
             pass
+
+    def _onward(self) -> Event:
+        return self._history.resume_backward() if self._backward else self._execution.resume()
 
     def _resume_to(self, finding: Finding) -> Event:
         history = self._history
@@ -180,38 +174,12 @@ class Runner:
 
     def _undo(self, wave: int) -> Event:
         event = self._history.step_backward(wave)
-        if self._watches and isinstance(event, target.Stepped):
+        if self._lookout.watches and isinstance(event, target.Stepped):
             with self._history.excursion():
-                touches = self._history.observe(self._watches)
+                touches = self._history.observe(self._lookout.watches)
             if touches:
                 return target.WatchHit(wave, self._execution.wave(wave).pc, touches)
         return event
-
-    def _arm(self, wanted: Places | None = None) -> None:
-        """Going back to places that are `wanted`, nothing else counts."""
-        heeds_user = not (wanted and self._backward)
-        watchpoints = self._triggers.watchpoints if heeds_user else []
-
-        def traps() -> Iterator[tuple[int, Probe | None]]:
-            yield from (wanted or {}).items()
-            for breakpoint in self._breakpoints() if heeds_user else ():
-                yield from breakpoint.traps()
-            for watchpoint in watchpoints:
-                yield from watchpoint.traps(backward=self._backward)
-
-        # A launch that only runs has no use for either, and its target may refuse both.
-        if (places := merged(traps())) != self._places:
-            self._execution.set_breakpoints(places)
-            self._places = places
-        watches = {watch for each in watchpoints if each.enabled and (watch := each.watch)}
-        if watches != self._watches:
-            self._execution.set_watches(watches)
-            self._watches = watches
-
-    def _breakpoints(self) -> Iterator[Breakpoint]:
-        for breakpoint in self._triggers.breakpoints:
-            if breakpoint.enabled and not (breakpoint.message and self._backward):
-                yield breakpoint
 
     def _run(self, run: Callable[[], Event], heeded: set[int] | None) -> Wave:
         """Run to one event, and give the wave that it brought to a new instruction.
@@ -235,66 +203,9 @@ class Runner:
             case target.WaveFault():
                 self._stop_at_fault(event)
         arrived = self._execution.wave(event.wave)
-        self._arrive(event, arrived, heeded)
+        if stop := self._lookout.stop_at(event, arrived, heeded):
+            raise _Stopped(stop)
         return arrived
-
-    def _arrive(self, event: target.WaveEvent, wave: Wave, heeded: set[int] | None) -> None:
-        backward = self._backward
-        watchpoints = self._triggers.watchpoints
-        seen = [(each, each.observe(event, wave, backward=backward)) for each in watchpoints]
-        sightings = [found for each, found in seen if found and each.count_hit()]
-        ended = [each for each in watchpoints if each.ends_at(wave, backward=backward)]
-        self._triggers.remove(each.number for each in ended if not each.enabled)
-        is_followed = wave.id in (heeded or ())
-        # After a watch, the target has yet to report a breakpoint here, but not to a step.
-        is_due = isinstance(event, target.WatchHit) and not backward
-        hits = [] if is_due and (sightings or not is_followed) else list(self._hits(wave))
-        if heeded is not None and not is_followed:
-            for breakpoint, _ in hits:
-                self._passed[breakpoint.number].append(wave.id)
-            hits = []
-        if hits or sightings or any(each.enabled for each in ended):
-            self._stop_for(wave.id, hits, sightings, [each for each in ended if each.enabled])
-
-    def _hits(self, wave: Wave) -> Iterator[tuple[Breakpoint, Verdict]]:
-        for breakpoint in self._breakpoints():
-            if (verdict := breakpoint.test(wave)) and breakpoint.count_hit():
-                if breakpoint.message and not verdict.failure:
-                    self._output.add(breakpoint.format(wave, verdict.lanes))
-                else:
-                    yield breakpoint, verdict
-
-    def _stop_for(
-        self,
-        wave: int,
-        hits: list[tuple[Breakpoint, Verdict]],
-        sightings: list[Sighting],
-        ended: list[Watchpoint],
-    ) -> NoReturn:
-        changes = tuple(each.change for each in sightings)
-        causes = [*(each for each, _ in hits), *(self._triggers[c.watchpoint] for c in changes)]
-        remarks = [each.failure for each in sightings if each.failure]
-        decisive = [verdict for breakpoint, verdict in hits if breakpoint.condition]
-        for verdict in decisive[:1]:
-            holds = f"The condition holds in {format_ranges('lane', verdict.lanes)}."
-            remarks.append(verdict.failure or holds)
-        lanes = [*(change.lane for change in changes), *(each.lanes[0] for each in decisive)]
-        self._focus.move(wave, next(iter(lanes), None))
-        if hits:
-            self._focus.show_line(hits[0][0].site)
-        stop = Stop(
-            Reason.BREAKPOINT if hits else Reason.WATCHPOINT,
-            self._focus.position(),
-            tuple(each.number for each in causes),
-            changes=changes,
-            remarks=(*remarks, *(each.obituary(backward=self._backward) for each in ended)),
-            temporary=bool(hits) and all(each.temporary for each, _ in hits),
-            commands=tuple(each.commands for each in causes),
-        )
-        self._triggers.remove(
-            each.number for each in (*causes, *ended) if each in ended or each.temporary
-        )
-        raise _Stopped(stop)
 
     def _stop_anywhere(self, reason: Reason, wave: int | None, note: str = "") -> NoReturn:
         """In a wave if that still runs, or else in any."""

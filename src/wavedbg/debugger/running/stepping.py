@@ -17,7 +17,7 @@ from wavedbg.target.probes import Binary, Constant, ScalarRegister, Type
 
 
 class Stepper:
-    """Moves the focused wave. The runner raises `Stopped` if anything else ends a move.
+    """Moves the focused wave. The runner cuts a move short if anything else stops the kernel.
 
     A depth counts the wave's real calls, with the kernel as 1.
     """

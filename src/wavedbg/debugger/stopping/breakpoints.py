@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from wavedbg.debugger.calls.stack import backtrace
 from wavedbg.debugger.code.locations import Located
-from wavedbg.debugger.focus import lanes_in
 from wavedbg.debugger.names.dollars import NotInScopeError
 from wavedbg.debugger.scope import Scope, condition_at
 from wavedbg.debugger.stopping.triggers import Trigger, Verdict, judge
 from wavedbg.debugger.values.printf import check_printf, printf
+from wavedbg.debugger.workitems import lanes_in
 from wavedbg.errors import InputError
 from wavedbg.target import Probe, Wave
 

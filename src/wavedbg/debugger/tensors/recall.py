@@ -9,13 +9,13 @@ import numpy as np
 
 from wavedbg.debugger.expressions.datum import Datum, to_numpy
 from wavedbg.debugger.expressions.terms import Term
-from wavedbg.debugger.methods.tensors import Tensor
 from wavedbg.debugger.names.lexical import LexicalScope
 from wavedbg.debugger.origin.code import Code
 from wavedbg.debugger.origin.past import Past
 from wavedbg.debugger.scope import Scope, Value
 from wavedbg.debugger.tensors.names import TensorNames, held_in
 from wavedbg.debugger.tensors.results import Result, results_of
+from wavedbg.debugger.tensors.tensor import Tensor
 from wavedbg.errors import InputError
 from wavedbg.program.triton.source import Statement, function_at
 

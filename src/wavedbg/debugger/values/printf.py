@@ -1,6 +1,5 @@
 """gdb's `printf "FORMAT", EXPRESSION...`, for the command and for `dprintf`."""
 
-import functools
 import re
 from collections.abc import Callable, Sequence
 
@@ -26,7 +25,7 @@ def printf(scope: Scope, text: str, lanes: Sequence[int]) -> list[str]:
     """The text for each lane."""
     template, arguments = _prepare(text, scope.compile)
     values = [(Value(scope, term), kind) for term, kind in arguments]
-    label = functools.partial(places.label, scope.image, scope=scope)
+    label = places.labeller(scope)
     columns = [value.read(lanes) for value, _ in values]
 
     def render(lane: int) -> str:

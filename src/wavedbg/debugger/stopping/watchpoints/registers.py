@@ -13,10 +13,10 @@ from wavedbg.debugger.code.lines import Lines, shared_level
 from wavedbg.debugger.expressions import operators
 from wavedbg.debugger.expressions.datum import Datum
 from wavedbg.debugger.expressions.terms import Computed, Term
-from wavedbg.debugger.focus import lanes_in
 from wavedbg.debugger.scope import Scope, Value
 from wavedbg.debugger.stopping.triggers import Verdict, judge
 from wavedbg.debugger.stopping.watchpoints.base import Sighting, Use, Watchpoint
+from wavedbg.debugger.workitems import lanes_in
 from wavedbg.errors import InputError
 from wavedbg.isa import Kind, Scalar
 from wavedbg.program import Symbol
