@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Self
 
-from wavedbg.debugger.code.image import Site
+from wavedbg.debugger.code.image import AtSite, Site
 from wavedbg.debugger.code.listing import place_name
 from wavedbg.text import format_dimensions, format_ranges, printable
 
@@ -18,21 +18,13 @@ class Severity(StrEnum):
 
 
 @dataclass(frozen=True)
-class Note:
+class Note(AtSite):
     """Another place that has a part in a finding."""
 
     text: str
     site: Site
     label: str  # the function and offset
     instruction: str | None
-
-    @property
-    def file(self) -> str | None:
-        return self.site.file
-
-    @property
-    def line(self) -> int | None:
-        return self.site.line
 
     @property
     def place(self) -> str:

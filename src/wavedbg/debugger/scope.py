@@ -53,7 +53,7 @@ def condition_at(
     compiled = compile_expression(text, names_at(image, address, depth, saved))
     if compiled.assignments:
         raise InputError("a condition cannot assign; to compare, write ==")
-    return building.bounded(operators.truth(operators.decay(compiled.term)))
+    return operators.condition(compiled.term)
 
 
 def names_at(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from wavedbg.debugger.code.image import Site
+from wavedbg.debugger.code.image import AtSite, Site
 from wavedbg.debugger.findings import Finding
 from wavedbg.errors import Error
 from wavedbg.program import Dim3
@@ -96,7 +96,7 @@ _MOST_RANGES = 8
 
 
 @dataclass(frozen=True)
-class Change:
+class Change(AtSite):
     """One instruction's use of something watched. `old` and `new` are in the order of the run."""
 
     watchpoint: int
@@ -110,14 +110,6 @@ class Change:
     site: Site  # of the instruction
     texts: tuple[str, str] = field(repr=False)  # of `old` and `new`
     work_item: str = field(repr=False)
-
-    @property
-    def file(self) -> str | None:
-        return self.site.file
-
-    @property
-    def line(self) -> int | None:
-        return self.site.line
 
     def lines(self, *, backward: bool) -> Iterator[str]:
         old, new = self.texts

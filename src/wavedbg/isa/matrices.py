@@ -10,13 +10,14 @@ kept, and each has a two-bit index that says which of the four it is.
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from wavedbg.isa.instruction import Arch
+from wavedbg.isa.instruction import Arch, Instruction
 from wavedbg.isa.signatures import width as width
 
 SIDE = 16
 
+_HIGH_HALF = 0b100  # of op_sel
 _NAME = re.compile(r"v_(wmma|swmmac)_(\w+)_16x16x(\d+)_([a-z]+\d+)(?:_(\w+))?")
 
 
@@ -59,6 +60,12 @@ class Layout:
     wave_size: int
     high: bool = False  # gfx11's op_sel, for the half of each register that holds a 16-bit D
     index_key: int = 0  # which of the sets of indices in their register is used
+
+    @classmethod
+    def of(cls, instruction: Instruction, arch: Arch, wave_size: int) -> Self:
+        fields = instruction.fields
+        high = bool(fields.get("op_sel", 0) & _HIGH_HALF)
+        return cls(product(instruction.name), arch, wave_size, high, fields.get("index_key", 0))
 
     @property
     def is_replicated(self) -> bool:

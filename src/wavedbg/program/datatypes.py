@@ -92,6 +92,11 @@ class Member:
     type: DataType
     bits: range | None = None  # of a bit-field, counted from `offset`
 
+    @property
+    def size(self) -> int:
+        """The bytes from `offset` that hold it."""
+        return self.type.size if self.bits is None else -(-self.bits.stop // 8)
+
 
 @dataclass(frozen=True)
 class Struct(DataType):

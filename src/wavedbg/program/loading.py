@@ -120,35 +120,29 @@ def load(path: Path, options: Options | None = None) -> Program:
     data = files.view(path, limits.BINARY_FILE)
     if data[: len(captures.MAGIC)] == captures.MAGIC:
         return _captured(path, options, data)
-    try:
+    with files.blaming(path):
         images = [_linked(image) for image in extract(data, options.arch)]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return _program(path, options, images, None)
 
 
 def _program(path: Path, options: Options, images: list[bytes], built: Build | None) -> Program:
-    try:
+    with files.blaming(path):
         code_objects = [CodeObject(image, built.lds_ir if built else b"") for image in images]
         wanted = options.arch or code_objects[0].arch
         for code in code_objects:
             if code.arch != wanted:
                 raise InputError(f"built for {code.processor}, not {wanted}")
         return Program(path, options, code_objects, built.compiler if built else None)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _captured(path: Path, options: Options, data: memoryview) -> Program:
     from wavedbg.program.captures.reading import Capture
 
-    try:
+    with files.blaming(path):
         capture = Capture(data)
         if options.arch not in (None, capture.dispatch.arch):
             raise InputError(f"captured on {capture.dispatch.arch}, not {options.arch}")
         loaded = Program(path, options, [capture.kernel.code])
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     loaded.kernels, loaded.capture = [capture.kernel], capture
     return loaded
 

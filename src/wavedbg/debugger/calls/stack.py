@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from wavedbg.debugger.calls.unwinding import Call, unwind
-from wavedbg.debugger.code.image import Image, Site
+from wavedbg.debugger.code.image import AtSite, Image, Site
 from wavedbg.debugger.code.listing import source_text
 from wavedbg.program import is_shipped_header
 from wavedbg.target import Execution
 
 
 @dataclass(frozen=True)
-class StackFrame:
+class StackFrame(AtSite):
     level: int  # 0 for the innermost
     pc: int  # where the frame goes on: in a caller, the return address
     address: int  # where to look up its line and variables: in a caller, the call instruction
@@ -26,14 +26,6 @@ class StackFrame:
     @property
     def function(self) -> str | None:
         return self.site.function
-
-    @property
-    def file(self) -> str | None:
-        return self.site.file
-
-    @property
-    def line(self) -> int | None:
-        return self.site.line
 
     @property
     def live(self) -> bool:

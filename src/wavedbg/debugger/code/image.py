@@ -12,7 +12,7 @@ from wavedbg.program import Extent, Mapping, PreparedLaunch, Symbol, is_shipped_
 from wavedbg.program.names import OPENCL_BODY_PREFIX
 from wavedbg.target import Space
 
-_LONGEST_INSTRUCTION = 16
+LONGEST_INSTRUCTION = 16  # bytes, at most
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,25 @@ class Site:
     source: str | None
 
     def __str__(self) -> str:
-        known = self.file is not None and self.line is not None
-        place = place_name(self.file or "", self.line or 0) if known else f"{self.address:#x}"
+        place = place_name(self.file, self.line) if self.file and self.line else hex(self.address)
         return f"{self.function} at {place}" if self.function else place
 
     def excerpt(self) -> list[str]:
         return [] if self.source is None else [f"{self.line:<7} {self.source}"]
+
+
+class AtSite:
+    """For a record that has a site."""
+
+    site: Site
+
+    @property
+    def file(self) -> str | None:
+        return self.site.file
+
+    @property
+    def line(self) -> int | None:
+        return self.site.line
 
 
 class Image:
@@ -110,7 +123,7 @@ class Image:
         if (mapping := self.mapping_at(start)) is None:
             return []
         offset = start - mapping.address
-        data = mapping.data[offset : offset + end - start + _LONGEST_INSTRUCTION].tobytes()
+        data = mapping.data[offset : offset + end - start + LONGEST_INSTRUCTION].tobytes()
         listed = instructions(data, start, self.code.arch, self.wave_size)
         return [item for item in listed if item.address < end]
 

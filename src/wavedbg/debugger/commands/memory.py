@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from wavedbg.debugger.code.image import LONGEST_INSTRUCTION
 from wavedbg.debugger.commands.code import instruction_line
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Cursor, split_modifiers
@@ -18,7 +19,6 @@ from wavedbg.text import format_table
 
 _SIZES = {"b": 1, "h": 2, "w": 4, "g": 8}
 _MAX_COUNT = 1 << 16
-_LONGEST_INSTRUCTION = 16
 
 
 def examine(context: Context, text: str) -> str:
@@ -110,7 +110,7 @@ def _instructions(context: Context, cursor: Cursor) -> tuple[str, int]:
     debugger, image = context.debugger, context.scope.image
     if cursor.space is not Space.GLOBAL:
         raise InputError("there are no instructions in LDS or scratch")
-    end = cursor.address + cursor.count * _LONGEST_INSTRUCTION
+    end = cursor.address + cursor.count * LONGEST_INSTRUCTION
     listed = debugger.disassemble(cursor.address, end)[: cursor.count]
     pc = debugger.pc
     lines = (instruction_line(image, item, pc, raw=False) for item in listed)

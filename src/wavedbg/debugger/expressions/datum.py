@@ -45,7 +45,7 @@ class Datum:
     def member(self, member: Member) -> "Datum":
         if member.bits is None:
             return self.part(member.type, member.offset)
-        unit = self.part(DataType("", -(-member.bits.stop // 8)), member.offset)
+        unit = self.part(DataType("", member.size), member.offset)
         return unit.bit_field(member.type, member.bits)
 
     def bit_field(self, kind: DataType, bits: range) -> "Datum":

@@ -26,7 +26,7 @@ SPACES = {AddressSpace.LOCAL: Space.LDS, AddressSpace.PRIVATE: Space.SCRATCH}
 
 _ADDRESS_SPACES = {space: name for name, space in SPACES.items()}
 _INTEGERS_ONLY = ("%", "&", "|", "^", "<<", ">>")
-_NARROW_NULL = 0xFFFF_FFFF  # since LDS and scratch have something at address 0
+NARROW_NULL = 0xFFFF_FFFF  # since LDS and scratch have something at address 0
 
 
 def decays(kind: DataType) -> TypeGuard[Array]:
@@ -77,6 +77,11 @@ def truth(term: Term) -> Probe:
     if isinstance(term.type, Pointer):
         return building.binary(_flat(term), "!=", 0)
     return building.binary(_as(term, promoted(term.type, "a test")), "!=", 0)
+
+
+def condition(term: Term) -> Probe:
+    """The `truth` of a whole expression, which may be an array."""
+    return building.bounded(truth(decay(term)))
 
 
 def convert(term: Term, to: DataType) -> Term:
@@ -202,7 +207,7 @@ def _converted(term: Term, to: Number | Pointer) -> Probe:
 
 
 def _narrow_null() -> Probe:
-    return Constant(Type.U32, _NARROW_NULL)
+    return Constant(Type.U32, NARROW_NULL)
 
 
 def _flat(term: Term) -> Probe:

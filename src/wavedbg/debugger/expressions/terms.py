@@ -130,7 +130,7 @@ class Term:
     def member(self, member: Member) -> "Term":
         if member.bits is None:
             return self.part(member.type, member.offset)
-        return Term(member.type, self._cut(member.offset, -(-member.bits.stop // 8)), member.bits)
+        return Term(member.type, self._cut(member.offset, member.size), member.bits)
 
     def probe(self) -> Probe:
         """The number or address itself."""

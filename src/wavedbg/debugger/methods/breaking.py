@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from wavedbg.debugger.code import locations
 from wavedbg.debugger.code.locations import Located
-from wavedbg.debugger.methods.running import Control
-from wavedbg.debugger.methods.values import Inspection
+from wavedbg.debugger.methods.running import Running
+from wavedbg.debugger.methods.values import Values
 from wavedbg.debugger.stopping.breakpoints import Breakpoint
 from wavedbg.debugger.stopping.standing import StandingBreakpoint
 from wavedbg.debugger.stopping.watchpoints import Watchpoint, watch
@@ -18,7 +18,7 @@ _OFFSET = re.compile(r"[+-][0-9]{1,9}")
 _IN_FILE = re.compile(r"([^:]+):([^:].*)")  # one colon, as `::` is part of a name
 
 
-class Breaking(Control, Inspection):
+class Breaking(Running, Values):
     """Breakpoints and watchpoints share their numbers, and the methods that take those."""
 
     _keeps_breakpoints = False  # for later dispatches

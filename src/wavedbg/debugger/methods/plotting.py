@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wavedbg.debugger.methods.values import Inspection
+from wavedbg.debugger.methods.values import Values
 from wavedbg.debugger.plots.plot import Plot, plot
 from wavedbg.debugger.values.matrices import Matrix
 
 
-class Plotting(Inspection):
+class Plotting(Values):
     def plot(
         self,
         subject: str | Matrix | NDArray[Any],

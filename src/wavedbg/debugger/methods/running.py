@@ -21,7 +21,7 @@ from wavedbg.target import Execution, History, Wave
 from wavedbg.target.probes import Binary, Constant, Type, WaveId
 
 
-class Control(Focusing, ABC):
+class Running(Focusing, ABC):
     """Every method that runs the kernel returns the stop, and may be cut short by any other.
 
     With `reverse`, it goes back in time.

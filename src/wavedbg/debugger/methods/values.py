@@ -34,7 +34,7 @@ class Display:
     format: str | None
 
 
-class Inspection(ABC):
+class Values(ABC):
     """Names are those of the selected frame of the focused wave."""
 
     def __init__(self) -> None:

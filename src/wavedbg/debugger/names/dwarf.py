@@ -9,6 +9,7 @@ symbol is an address, and anything else is the value itself.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from wavedbg.debugger.calls.prologues import FRAME_POINTER, STACK_POINTER
 from wavedbg.debugger.calls.stack import StackFrame
 from wavedbg.debugger.expressions import building
 from wavedbg.debugger.expressions.terms import Computed, InMemory, Known, Missing, Piece, Term
@@ -20,7 +21,7 @@ from wavedbg.target.probes import Constant, LaneIndex, Load, ScalarRegister, Typ
 OPTIMISED_OUT = "optimised out here"
 PART_MISSING = "part of it is optimised out here"
 
-_STACK_POINTER, _FRAME_BASE = ScalarRegister(32), ScalarRegister(33)
+_STACK_POINTER, _FRAME_BASE = ScalarRegister(STACK_POINTER), ScalarRegister(FRAME_POINTER)
 _LDS_MARK = Operation("const", (3,))
 _LDS = Constant(Type.U64, *_LDS_MARK.operands)
 _UNSIGNED = {

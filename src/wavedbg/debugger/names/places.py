@@ -118,8 +118,8 @@ def path_to(kind: DataType, offset: int, size: int) -> str:
         index, rest = divmod(offset, kind.step)
         return f"[{index}]{path_to(kind.element, rest, size)}"
     for member in kind.members if isinstance(kind, Struct) else ():
-        bits = member.bits or range(8 * member.type.size)
-        if bits.start // 8 <= offset - member.offset <= -(-bits.stop // 8) - size:
+        first = member.bits.start // 8 if member.bits else 0
+        if first <= offset - member.offset <= member.size - size:
             return f".{member.name}{path_to(member.type, offset - member.offset, size)}"
     return ""
 

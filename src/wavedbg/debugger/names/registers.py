@@ -2,6 +2,7 @@
 
 import re
 
+from wavedbg.debugger.calls.prologues import FRAME_POINTER, STACK_POINTER
 from wavedbg.debugger.expressions.terms import Computed, Known, Term
 from wavedbg.errors import InputError
 from wavedbg.isa import Scalar
@@ -15,7 +16,11 @@ SGPR_COUNT = int(Scalar.VCC_LO)
 
 _TTMP_COUNT = Scalar.NULL - Scalar.TTMP0
 _CODES = (Scalar.VCC_LO, Scalar.VCC_HI, Scalar.M0, Scalar.EXEC_LO, Scalar.EXEC_HI, Scalar.SCC)
-_SCALARS = {**{code.name.lower(): int(code) for code in _CODES}, "sp": 32, "fp": 33}
+_SCALARS = {
+    **{code.name.lower(): int(code) for code in _CODES},
+    "sp": STACK_POINTER,
+    "fp": FRAME_POINTER,
+}
 _MASKS = {"exec": int(Scalar.EXEC_LO), "vcc": int(Scalar.VCC_LO)}
 _NUMBERED = re.compile(r"(s|v|ttmp)(?:([0-9]{1,9})|\[([0-9]{1,9}):([0-9]{1,9})\])")
 

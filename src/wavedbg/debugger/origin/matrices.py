@@ -6,23 +6,14 @@ from dataclasses import replace
 from wavedbg.debugger.origin.flow import Datum, InRegister, Operation
 from wavedbg.debugger.origin.numbers import FLOATS, Number
 from wavedbg.debugger.origin.past import Past, Write
-from wavedbg.isa import matrices
 from wavedbg.isa.matrices import SIDE, Layout, Place
 from wavedbg.isa.signatures import width
-
-
-def layout_of(past: Past, write: Write) -> Layout:
-    fields, product = write.part.fields, matrices.product(write.part.name)
-    high = bool(fields.get("op_sel")) and not product.sparse
-    return Layout(
-        product, past.image.code.arch, past.image.wave_size, high, fields.get("index_key", 0)
-    )
 
 
 def explain(past: Past, write: Write, datum: Datum, cell: InRegister) -> Operation | Datum:
     """It shows the addend and the largest product. The other products are there to be followed."""
     visit, part, _ = write
-    layout = layout_of(past, write)
+    layout = Layout.of(part, past.image.code.arch, past.image.wave_size)
     product, size = layout.product, width(layout.product.d)
     wanted = Place(
         cell.register.number - part.operands["dst"].value, cell.lane or 0, cell.shift // size * size

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wavedbg.debugger.expressions.datum import Datum, element_bytes
-from wavedbg.debugger.expressions.operators import SPACES
+from wavedbg.debugger.expressions.operators import NARROW_NULL, SPACES
 from wavedbg.debugger.expressions.typenames import spell
 from wavedbg.errors import InputError
 from wavedbg.program.datatypes import FLOATS, Array, Encoding, Number, Pointer, Struct
@@ -21,7 +21,6 @@ MAX_ELEMENTS = 200
 
 _REPEAT_THRESHOLD = 10
 _DIGITS = {2: 5, 4: 9, 8: 17}  # that gdb prints of a float, by its size
-_NARROW_NULL = 0xFFFF_FFFF
 
 # Gives an address with the name of what it points into, such as `0x1008 <y+8>`.
 Labeller = Callable[[Space, int], str]
@@ -121,7 +120,7 @@ class _Printer:
         return f"<{reason.removeprefix('part of it is ') if is_part else reason}>"
 
     def _address(self, datum: Datum, space: Space | None) -> str:
-        if space and datum.unsigned == _NARROW_NULL:
+        if space and datum.unsigned == NARROW_NULL:
             return "null"
         return self._label(*((space, datum.unsigned) if space else unflatten(datum.unsigned)))
 

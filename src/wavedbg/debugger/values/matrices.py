@@ -20,7 +20,6 @@ FACTORS = ("f16", "bf16", "i8", "u8", "i4", "u4", "fp8", "bf8")
 SUMS = ("f32", "f16", "bf16", "i32")
 
 _OPERANDS = {"a": "src0", "b": "src1", "c": "src2", "d": "dst"}
-_HIGH_HALF = 0b100  # of op_sel
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +73,7 @@ def _products(scope: Scope) -> Iterator[tuple[int, Instruction]]:
 
 
 def _layout(scope: Scope, instruction: Instruction) -> Layout:
-    high = bool(instruction.fields.get("op_sel", 0) & _HIGH_HALF)
-    product, image = matrices.product(instruction.name), scope.image
-    key = instruction.fields.get("index_key", 0)
-    return Layout(product, image.code.arch, image.wave_size, high, key)
+    return Layout.of(instruction, scope.image.code.arch, scope.image.wave_size)
 
 
 def _element(instruction: Instruction, role: str) -> str:

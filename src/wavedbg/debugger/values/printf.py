@@ -46,11 +46,7 @@ def printf(scope: Scope, text: str, lanes: Sequence[int]) -> list[str]:
 
 
 def check_printf(
-    image: Image,
-    text: str,
-    address: int,
-    depth: int | None = None,
-    saved: SavedValues | None = None,
+    image: Image, text: str, address: int, depth: int | None, saved: SavedValues
 ) -> None:
     """Refuse now what could not be printed for any wave at an address."""
     names = names_at(image, address, depth, saved)

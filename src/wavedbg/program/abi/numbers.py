@@ -25,7 +25,7 @@ def encode_number(value: object, kind: Number, name: str, bits: int | None = Non
             f"argument {name} ({kind.name}) needs a number{choices}, not {describe(value)}"
         )
     try:
-        if kind.encoding in (Encoding.FLOAT, Encoding.BFLOAT):
+        if kind.is_float:
             return _encode_float(float(number), kind)
         if isinstance(number, float):
             raise InputError(f"argument {name} ({kind.name}) needs an integer, not {number!r}")

@@ -134,9 +134,8 @@ class Packer:
             self._pack(value, member.type, offset, name)
             return
         field = int.from_bytes(encode_number(value, member.type, name, len(member.bits)), "little")
-        size = -(-member.bits.stop // 8)
-        others = int.from_bytes(self.kernarg[offset : offset + size], "little")
-        self._write(offset, (others | field << member.bits.start).to_bytes(size, "little"))
+        others = int.from_bytes(self.kernarg[offset : offset + member.size], "little")
+        self._write(offset, (others | field << member.bits.start).to_bytes(member.size, "little"))
 
     def _pack_array(self, value: object, kind: Array, offset: int, name: str) -> None:
         items = _elements(value, kind)

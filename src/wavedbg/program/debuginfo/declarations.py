@@ -169,8 +169,7 @@ class TypeReader:
             if value(child, "virtuality"):  # a virtual base has no fixed offset
                 return Unknown(name, size)
             member = self._member(child)
-            extent = -(-member.bits.stop // 8) if member.bits else member.type.size
-            if not 0 <= member.offset <= size - extent:
+            if not 0 <= member.offset <= size - member.size:
                 return Unknown(name, size)
             if member.name:
                 members.append(member)

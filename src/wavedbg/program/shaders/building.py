@@ -2,10 +2,9 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from wavedbg import cache
 from wavedbg.errors import InputError
@@ -25,8 +24,6 @@ from wavedbg.program.shaders.shader import Shader, entry_points
 from wavedbg.program.shaders.spirv.numbers import Op
 from wavedbg.program.toolchain import Build, Options, store
 
-T = TypeVar("T")
-
 _MOST_SETS, _MOST_PUSHED = 32, 256
 
 
@@ -38,11 +35,12 @@ class ShaderProgram(Program):
         source = _spirv_of(path, options)
         self._refused: dict[str, InputError] = {}  # one entry point need not spoil the others
         builds = []
-        for entry in _naming(path, lambda: entry_points(source.image)):
+        with files.blaming(path):
+            entries = entry_points(source.image)
+        for entry in entries:
             try:
-                builds.append(
-                    _naming(path, functools.partial(_build, source.image, entry, options, compiler))
-                )
+                with files.blaming(path):
+                    builds.append(_build(source.image, entry, options, compiler))
             except InputError as error:
                 self._refused[entry] = error
         if not builds:
@@ -89,13 +87,6 @@ def _spirv_of(path: Path, options: Options) -> Build:
     if suffix in SOURCES:
         return glslang.compile_source(path, options)
     return Build(files.read(path, limits.SOURCE_FILE), "", b"")
-
-
-def _naming(path: Path, work: Callable[[], T]) -> T:
-    try:
-        return work()
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _build(spirv: bytes, entry: str, options: Options, compiler: Compiler) -> Build:

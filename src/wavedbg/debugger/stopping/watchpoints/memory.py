@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from wavedbg.debugger.expressions import building, operators
+from wavedbg.debugger.expressions import operators
 from wavedbg.debugger.expressions.datum import Datum
 from wavedbg.debugger.scope import MemoryPlace, Scope, Value, condition_at
 from wavedbg.debugger.stopping.triggers import Verdict, judge
@@ -100,7 +100,7 @@ class MemoryWatchpoint(Watchpoint):
                 return everywhere()
         try:  # as from a callee, which finds the frame's variables at fixed addresses
             term = replace(scope, frame=replace(frame, call=1)).value(text).term
-            return building.bounded(operators.truth(operators.decay(term)))
+            return operators.condition(term)
         except InputError as error:
             raise InputError(f"the condition must hold wherever the access is: {error}") from None
 

@@ -62,7 +62,7 @@ class RegisterWatchpoint(Watchpoint):
 
     def set_condition(self, condition: str | None) -> None:
         if condition is not None:
-            operators.truth(operators.decay(self._scope.value(condition).term))
+            operators.condition(self._scope.value(condition).term)
         self.condition = condition
 
     def traps(self, *, backward: bool) -> Iterator[tuple[int, Probe | None]]:
@@ -155,7 +155,7 @@ class RegisterWatchpoint(Watchpoint):
         if self.condition is None:
             return Verdict(lanes)
         try:
-            truth = operators.truth(operators.decay(scope.value(self.condition).term))
+            truth = operators.condition(scope.value(self.condition).term)
         except InputError as error:
             return Verdict(lanes, f"The condition failed: {error}")
         return judge(scope.evaluate, truth, lanes)

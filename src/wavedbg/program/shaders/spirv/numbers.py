@@ -16,7 +16,6 @@ class Op(IntEnum):
     EXT_INST = 12
     ENTRY_POINT = 15
     EXECUTION_MODE = 16
-    CAPABILITY = 17
     TYPE_VOID = 19
     TYPE_BOOL = 20
     TYPE_INT = 21
@@ -61,7 +60,6 @@ class Op(IntEnum):
     COPY_OBJECT = 83
     U_CONVERT = 113
     S_CONVERT = 114
-    F_CONVERT = 115
     BITCAST = 124
     S_NEGATE = 126
     I_ADD = 128
@@ -119,7 +117,6 @@ TYPES = frozenset(op for op in Op if op.name.startswith("TYPE_"))
 ACCESS_CHAINS = (Op.ACCESS_CHAIN, Op.IN_BOUNDS_ACCESS_CHAIN)
 MERGES = (Op.LOOP_MERGE, Op.SELECTION_MERGE)
 RETURNS = (Op.RETURN, Op.RETURN_VALUE)
-BRANCHES = (Op.BRANCH, Op.BRANCH_CONDITIONAL, Op.SWITCH)
 
 
 class Storage(IntEnum):
