@@ -113,7 +113,7 @@ class Image:
         if function := self.function_at(address):
             name, offset = function.name, address - self.base - function.address
         elif extent := self.extent_at(address):
-            name, offset = extent.name, address - extent.address
+            name, offset = self.launch.expression_for(extent.name), address - extent.address
         else:
             return f"{address:#x}"
         return f"{address:#x} <{name}+{offset}>" if offset else f"{address:#x} <{name}>"

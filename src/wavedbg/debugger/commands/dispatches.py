@@ -109,7 +109,8 @@ def _buffer_row(extent: Extent, launch: PreparedLaunch) -> tuple[str, ...]:
         element = element_of_buffer(launch, extent.name)
         shape = array.shape if array.itemsize == element.size else [extent.size // element.size]
         kind = element.name + "".join(f"[{size}]" for size in shape)
-    return extent.name, kind, f"{extent.address:#x}", format_count(extent.size, "byte"), extent.note
+    name = launch.expression_for(extent.name)
+    return name, kind, f"{extent.address:#x}", format_count(extent.size, "byte"), extent.note
 
 
 COMMANDS = (

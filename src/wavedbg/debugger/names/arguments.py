@@ -17,6 +17,10 @@ def argument(launch: PreparedLaunch, parameter: Parameter) -> Term:
     return Term.at(kind, Space.GLOBAL, launch.kernarg_address + parameter.offset)
 
 
+def as_launched(launch: PreparedLaunch) -> list[tuple[str, Term]]:
+    return [(launch.expression_for(p.name), argument(launch, p)) for p in launch.parameters]
+
+
 def argument_named(launch: PreparedLaunch, name: str) -> Term | None:
     return next((argument(launch, each) for each in launch.parameters if each.name == name), None)
 

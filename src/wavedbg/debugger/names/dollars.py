@@ -63,7 +63,8 @@ class AllNames:
         if term := self.source.variable(name):
             return term
         if not self.source.has_debug_information():
-            known = ", ".join(p.name for p in self.image.launch.parameters) or "none"
+            launch = self.image.launch
+            known = ", ".join(launch.expression_for(p.name) for p in launch.parameters) or "none"
             raise InputError(
                 f"'{name}' is not a kernel argument ({known}), and the code describes no variables"
             )

@@ -95,7 +95,11 @@ def lds_objects(image: Image) -> list[Named]:
 def _find_lds_objects(image: Image) -> list[Named]:
     launch = image.launch
     starts = [
-        (parameter.name, kind.target, _launched_address(image, parameter.offset))
+        (
+            launch.expression_for(parameter.name),
+            kind.target,
+            _launched_address(image, parameter.offset),
+        )
         for parameter in launch.parameters
         if parameter.kind is ParameterKind.LOCAL
         and isinstance(kind := arguments.argument_type(launch, parameter), Pointer)
@@ -155,15 +159,16 @@ def _global_objects(image: Image, address: int) -> list[Named]:
     if extent is None:
         return []
     if extent.address == launch.kernarg_address:
-        given = [(p.name, arguments.argument(launch, p)) for p in launch.parameters]
-        return _fixed([*Resources(launch).declared(), *given], None)
+        return _fixed([*Resources(launch).declared(), *arguments.as_launched(launch)], None)
     if extent.kind == "variable":
         plain = Named(extent.name, arguments.bytes_type(extent.size), extent.address)
         return [*_fixed(SourceNames(image, None).lasting(), Space.GLOBAL), plain]
     if extent.name not in launch.buffers:
         return []
     element = arguments.element_of_buffer(launch, extent.name)
-    whole = Named(extent.name, _filling(element, extent.size), extent.address)
+    whole = Named(
+        launch.expression_for(extent.name), _filling(element, extent.size), extent.address
+    )
     return [*_fixed(list(Resources(launch).declared()), Space.GLOBAL), whole]
 
 

@@ -82,10 +82,8 @@ class SourceNames:
         if self._scope.in_kernel:
             declared = {v.name: v for v in self._scope.variables if v.role is Role.PARAMETER}
             return [
-                (p.name, self._term(declared[p.name]))
-                if p.name in declared
-                else (p.name, arguments.argument(self._launch, p))
-                for p in self._launch.parameters
+                (name, self._term(declared[name]) if name in declared else launched)
+                for name, launched in arguments.as_launched(self._launch)
             ]
         listed = (v for block in self._scope.blocks[:1] for v in block.variables)
         return [(v.name, self._term(v)) for v in listed if v.role is Role.PARAMETER]
@@ -115,7 +113,7 @@ class SourceNames:
     def names(self) -> list[str]:
         """Those worth suggesting."""
         declared = (*self._scope.variables, *self._debug.declarations.globals.variables)
-        given = [each.name for each in self._launch.parameters]
+        given = [self._launch.expression_for(each.name) for each in self._launch.parameters]
         given += [name for name, _ in Resources(self._launch).declared()]
         given += self._tensors.names() if self._tensors else []
         return [each.name for each in declared] + given

@@ -170,12 +170,12 @@ def _element(extent: Extent | None, address: int, image: Image) -> str:
     """Such as `x[1000], `, to stand ahead of an address."""
     if extent is None:
         return ""
-    offset = address - extent.address
+    name, offset = image.launch.expression_for(extent.name), address - extent.address
     if extent.name in image.launch.buffers:
         index, rest = divmod(offset, element_of_buffer(image.launch, extent.name).size)
         if not rest:
-            return f"{extent.name}[{index}], "
-    return f"byte {offset} of {extent.name}, "
+            return f"{name}[{index}], "
+    return f"byte {offset} of {name}, "
 
 
 def _null_arguments(image: Image) -> str:

@@ -16,11 +16,13 @@ from wavedbg.target import Space
 
 
 def whole_value(scope: Scope, expression: str) -> NDArray[Any]:
-    if (name := expression.strip()) in scope.image.launch.buffers:
-        return _buffer(scope, name)
+    launch, text = scope.image.launch, expression.strip()
+    for name in launch.buffers:
+        if text in (name, launch.expression_for(name)):
+            return _buffer(scope, name)
     value = scope.value(expression)
     if isinstance(value.type, Pointer):
-        raise InputError(f"say how much lies behind the pointer, as in *{name}@100")
+        raise InputError(f"say how much lies behind the pointer, as in *{text}@100")
     return _contents(value)
 
 

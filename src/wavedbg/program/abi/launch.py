@@ -44,6 +44,15 @@ class PreparedLaunch:
     printf: PrintfBuffer | None  # if the code object can print
     labels: dict[str, str] = field(default_factory=dict)  # from a host, such as its pipeline
 
+    def expression_for(self, name: str) -> str:
+        """A parameter or buffer as the debugger takes it: `$arg2` for `2`, `x[1]` for `x.1`."""
+        head, *parts = name.split(".")
+        parameter = next((each for each in self.parameters if each.name == head), None)
+        if parameter is None:
+            return name
+        start = f"$arg{parameter.position}" if head.isdigit() else head
+        return start + "".join(f"[{part}]" if part.isdigit() else f".{part}" for part in parts)
+
 
 def prepare(
     kernel: Kernel,
