@@ -180,6 +180,14 @@ def test_assembly_without_metadata_takes_arguments_as_they_come(tmp_path):
         launch(kernel, 1.5)
 
 
+def test_assembly_without_metadata_takes_positions_in_any_order(tmp_path):
+    kernel = load_source(tmp_path, "a.s", assembly(directives=".amdhsa_kernarg_size 8")).kernel()
+    prepared = prepare(kernel, {"1": np.int32(20), "0": np.int32(10)}, 1, 1)
+    assert kernarg(prepared).startswith(struct.pack("<ii", 10, 20))
+    with pytest.raises(InputError, match="k is missing argument 1"):
+        prepare(kernel, {"0": np.int32(10), "2": np.int32(30)}, 1, 1)
+
+
 class TestBuffers:
     def test_are_exact_views_far_apart(self, opencl):
         x, y, z = np.zeros((3, 5), np.float32), bytes(7), (ctypes.c_char * 3)()

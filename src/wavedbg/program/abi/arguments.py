@@ -50,10 +50,13 @@ def bind(kernel: Kernel, arguments: Arguments) -> dict[Parameter, object]:
 
 
 def _bind_undeclared(kernel: Kernel, arguments: Arguments) -> dict[Parameter, object]:
-    """Lay the values out in the order given, as C would. Any names are the caller's own."""
+    """Lay the values out in the order given, as C would. Any names are the caller's own.
+
+    Values that all have positions go by those instead.
+    """
     bound: dict[Parameter, object] = {}
     end = 0
-    for position, (key, value) in enumerate(arguments.items()):
+    for position, (key, value) in enumerate(_in_order(kernel, arguments)):
         kind, data_type = _implied_by(value, str(key))
         offset = layout.align(end, _alignment(data_type))
         bound[Parameter(str(key), position, offset, kind, data_type, 16)] = value
@@ -64,6 +67,16 @@ def _bind_undeclared(kernel: Kernel, arguments: Arguments) -> dict[Parameter, ob
             f" and those given fill {end}"
         )
     return bound
+
+
+def _in_order(kernel: Kernel, arguments: Arguments) -> list[tuple[str | int, object]]:
+    given = {str(key): value for key, value in arguments.items()}
+    if not all(key.isdigit() for key in given):
+        return list(arguments.items())
+    positions = [str(position) for position in range(len(arguments))]
+    if missing := [position for position in positions if position not in given]:
+        raise InputError(f"{kernel.name} is missing argument {missing[0]}")
+    return [(position, given[position]) for position in positions]
 
 
 def implied_struct(fields: Mapping[str, object], kind: Unknown, name: str) -> Struct:
