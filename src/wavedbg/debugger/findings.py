@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from wavedbg.debugger.code.image import AtSite, Site
 from wavedbg.debugger.code.listing import place_name
+from wavedbg.program.toolchain import Language, language_of
 from wavedbg.text import format_dimensions, format_ranges, printable
 
 if TYPE_CHECKING:
@@ -36,7 +38,7 @@ class Note(AtSite):
 
     def excerpt(self, *, with_instruction: bool = False) -> list[str]:
         lines = [] if self.site.source is None else [f"{self.line:>6} | {self.site.source}"]
-        is_in_source = (self.file or "").lower().endswith((".s", ".asm"))
+        is_in_source = language_of(Path(self.file or "")) is Language.ASSEMBLY
         if self.instruction and (not lines or (with_instruction and not is_in_source)):
             lines.append(f"{'=>':>6} | {self.instruction}")
         return lines

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from dataclasses import dataclass
+from pathlib import Path
 
 from wavedbg import isa
 from wavedbg.debugger.calls.prologues import CALLS, Prologue
@@ -10,6 +11,7 @@ from wavedbg.debugger.code.listing import Listed, instructions, place_name, sour
 from wavedbg.errors import InputError
 from wavedbg.program import Extent, Mapping, PreparedLaunch, Symbol, is_shipped_header
 from wavedbg.program.names import OPENCL_BODY_PREFIX
+from wavedbg.program.toolchain import Language, language_of
 from wavedbg.target import Space
 
 LONGEST_INSTRUCTION = 16  # bytes, at most
@@ -66,6 +68,12 @@ class Image:
                 return Site(address, name, location.file, location.line, source)
         function = self.function_at(address)
         return Site(address, function.name if function else None, None, None, None)
+
+    @functools.cached_property
+    def language(self) -> Language | None:
+        """That of the kernel's own source file, where the code says what that is."""
+        home = self.code.debug.declaration(self.launch.kernel.entry)
+        return language_of(Path(home.file)) if home else None
 
     def function_at(self, address: int) -> Symbol | None:
         return self.code.symbols.function_at(address - self.base)

@@ -9,13 +9,12 @@ from wavedbg.isa import Instruction, Scalar
 from wavedbg.program import Frame, Symbol, is_shipped_header
 from wavedbg.program.debuginfo.passes import early_lookups, is_plain_scalar
 from wavedbg.program.flow import closure
+from wavedbg.program.toolchain import Language
 from wavedbg.target import Probe
 from wavedbg.target.probes import Constant, Type
 
 # The function at an address, then each of the user's that is inlined into the one before.
 Chain = tuple[Frame, ...]
-
-_ASSEMBLY = (".s", ".asm", ".amdgcn")
 
 
 class Lines:
@@ -29,8 +28,7 @@ class Lines:
     @functools.cached_property
     def lane_filter(self) -> Probe | None:
         """Holds if a lane is active. In assembly a line is an instruction, and needs none."""
-        home = self._image.code.debug.declaration(self._image.launch.kernel.entry)
-        return None if home and home.file.lower().endswith(_ASSEMBLY) else Constant(Type.I32, 1)
+        return None if self._image.language is Language.ASSEMBLY else Constant(Type.I32, 1)
 
     def chain(self, address: int) -> Chain:
         frames = self._image.code.debug.frames(address - self._image.base)[::-1]

@@ -11,6 +11,7 @@ from wavedbg.debugger.origin.numbers import Number, bit_field, kind_of
 from wavedbg.debugger.origin.past import Past
 from wavedbg.debugger.scope import Scope
 from wavedbg.isa import Kind, Scalar
+from wavedbg.program.toolchain import Language
 from wavedbg.target import Space
 from wavedbg.target.probes import ScalarRegister, VectorRegister
 
@@ -158,7 +159,6 @@ class Names:
         return places.name_of(self._image, Space.GLOBAL, address + cell.shift // 8, size)
 
     def _built_in(self, what: str, index: int) -> str:
-        home = self._image.code.debug.declaration(self._launch.kernel.entry)
-        is_opencl = home is not None and home.file.endswith(".cl")
+        is_opencl = self._image.language is Language.OPENCL
         language = 2 if self._image.code.is_shader else not is_opencl
         return _SPELLINGS[what][language].format(index=index, axis="xyz"[index])
