@@ -156,7 +156,7 @@ class DebugInfo:
         """The source's variables and types. They are not read until someone asks."""
 
         def read() -> Declarations:
-            from wavedbg.program.debuginfo.scopes import read_declarations
+            from wavedbg.program.debuginfo.dwarf.declarations import read_declarations
 
             return read_declarations(self._file)
 
@@ -187,7 +187,7 @@ class DebugInfo:
     @cached_property
     def _index(self) -> Index:
         def read() -> Index:
-            from wavedbg.program.debuginfo.dwarf import read_index
+            from wavedbg.program.debuginfo.dwarf.index import read_index
 
             return read_index(self._file)
 
@@ -205,7 +205,7 @@ class DebugInfo:
     @cached_property
     def _parameters(self) -> dict[str, list[tuple[str, DataType]]]:
         def read() -> dict[str, list[tuple[str, DataType]]]:
-            from wavedbg.program.debuginfo.declarations import read_parameters
+            from wavedbg.program.debuginfo.dwarf.parameters import read_parameters
 
             return read_parameters(self._file, self._symbols.kernel_names)
 

@@ -33,5 +33,5 @@ def remembered(file: Elf, topic: str, read: Callable[[], T]) -> T | None:
 @functools.cache
 def _reader_version() -> str:
     here = Path(__file__).parent
-    sources = [*sorted(here.glob("*.py")), here.parent / "datatypes.py"]
+    sources = [*sorted(here.rglob("*.py")), here.parent / "datatypes.py"]
     return cache.digest(*(source.read_bytes() for source in sources))

@@ -1,33 +1,24 @@
-"""Reading DWARF through pyelftools. Anything here may raise anything if the file is damaged."""
+"""The line table, and the functions with their inlined copies."""
 
-import io
 import itertools
 import os
 import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
-
 from wavedbg.program import names
 from wavedbg.program.containers.elf import Elf
-from wavedbg.program.debuginfo.records import Index, Location, Row, Scope
-
-# pyelftools builds its objects as it parses, so they have no useful static types.
-Die = Any
-Unit = Any
-
-_SECTIONS = (
-    *("info", "abbrev", "types", "line", "addr", "str", "line_str", "str_offsets"),
-    *("ranges", "rnglists", "loc", "loclists", "aranges", "frame", "pubtypes", "pubnames", "sup"),
+from wavedbg.program.debuginfo.dwarf.entries import (
+    Die,
+    Unit,
+    address_ranges,
+    inherited,
+    is_optimised,
+    open_dwarf,
+    symbol_of,
+    value,
 )
-_MOST_ORIGINS = 8
-
-
-def open_dwarf(file: Elf) -> Any:
-    sections = {f"debug_{name}_sec": _section(file, f".debug_{name}") for name in _SECTIONS}
-    config = DwarfConfig(little_endian=True, machine_arch="AMDGPU", default_address_size=8)
-    return DWARFInfo(config, eh_frame_sec=None, gnu_debugaltlink_sec=None, **sections)
+from wavedbg.program.debuginfo.records import Index, Location, Row, Scope
 
 
 def read_index(file: Elf) -> Index:
@@ -41,69 +32,6 @@ def read_index(file: Elf) -> Index:
             rows += _rows(program, files)
             _collect_scopes(unit.get_top_DIE(), files, functions, None)
     return Index(rows, functions)
-
-
-def value(die: Die, name: str, default: Any = None) -> Any:
-    attribute = die.attributes.get(f"DW_AT_{name}")
-    return default if attribute is None else attribute.value
-
-
-def origins(die: Die) -> Iterator[Die]:
-    """An entry, then the more abstract ones that complete it."""
-    for _ in range(_MOST_ORIGINS):
-        yield die
-        links = die.attributes.keys() & {"DW_AT_abstract_origin", "DW_AT_specification"}
-        if not links:
-            return
-        die = die.get_DIE_from_attribute(min(links))
-
-
-def inherited(die: Die, name: str, default: Any = None) -> Any:
-    found = (value(origin, name) for origin in origins(die))
-    return next((item for item in found if item is not None), default)
-
-
-def text(raw: bytes) -> str:
-    return raw.decode(errors="replace")
-
-
-def symbol_of(die: Die) -> str:
-    return text(inherited(die, "linkage_name") or inherited(die, "name", b""))
-
-
-def is_optimised(function: Die) -> bool:
-    """Clang describes the calls of a function only when it optimises."""
-    return bool(value(function, "call_all_calls") or value(function, "GNU_all_call_sites"))
-
-
-def address_ranges(die: Die) -> list[range]:
-    if (offset := value(die, "ranges")) is not None:
-        return _listed_ranges(die.cu, offset)
-    low, high = value(die, "low_pc"), value(die, "high_pc")
-    if not low or high is None:  # the linker points discarded functions at 0
-        return []
-    is_address = die.attributes["DW_AT_high_pc"].form.startswith("DW_FORM_addr")
-    return [range(low, high if is_address else low + high)]
-
-
-def _listed_ranges(unit: Unit, offset: int) -> list[range]:
-    base = value(unit.get_top_DIE(), "low_pc", 0)
-    ranges = []
-    for entry in unit.dwarfinfo.range_lists().get_range_list_at_offset(offset, unit):
-        if hasattr(entry, "base_address"):
-            base = entry.base_address
-        else:
-            origin = 0 if entry.is_absolute else base
-            ranges.append(range(origin + entry.begin_offset, origin + entry.end_offset))
-    return [span for span in ranges if span]
-
-
-def _section(file: Elf, name: str) -> Any:
-    section = file.section(name)
-    if section is None:
-        return None
-    data = bytes(file.contents(section))
-    return DebugSectionDescriptor(io.BytesIO(data), name, section.offset, len(data), 0)
 
 
 def _file_names(unit: Unit, program: Any) -> dict[int, str]:

@@ -7,8 +7,7 @@ from elftools.dwarf.dwarf_expr import DWARFExprParser
 
 from wavedbg.program import names
 from wavedbg.program.containers.elf import Elf
-from wavedbg.program.debuginfo.declarations import RECORDS, TypeReader
-from wavedbg.program.debuginfo.dwarf import (
+from wavedbg.program.debuginfo.dwarf.entries import (
     Die,
     Unit,
     address_ranges,
@@ -16,10 +15,12 @@ from wavedbg.program.debuginfo.dwarf import (
     is_optimised,
     open_dwarf,
     origins,
+    spans,
     symbol_of,
     text,
     value,
 )
+from wavedbg.program.debuginfo.dwarf.types import RECORDS, TypeReader
 from wavedbg.program.debuginfo.variables import (
     Block,
     Declarations,
@@ -122,16 +123,10 @@ class _Reader:
             return _constant(die), ()
         if isinstance(location, list):
             return self._recipe(location), ()
-        base, ranges = value(self._unit.get_top_DIE(), "low_pc", 0), []
-        lists = self._unit.dwarfinfo.location_lists()
-        for entry in lists.get_location_list_at_offset(location, die):
-            if hasattr(entry, "base_address"):
-                base = entry.base_address
-            else:
-                origin = 0 if entry.is_absolute else base
-                span = range(origin + entry.begin_offset, origin + entry.end_offset)
-                ranges.append((span, self._recipe(entry.loc_expr)))
-        return (), tuple(ranges)
+        listed = self._unit.dwarfinfo.location_lists().get_location_list_at_offset(location, die)
+        return (), tuple(
+            (at, self._recipe(item.loc_expr)) for at, item in spans(self._unit, listed)
+        )
 
     def _recipe(self, encoded: list[int]) -> Recipe:
         try:
