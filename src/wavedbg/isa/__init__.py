@@ -1,13 +1,15 @@
 """What the bits mean: formats, opcode tables, decoding and printing."""
 
-from wavedbg.isa.decoder import Line, decode, disassemble
+from wavedbg.isa.decoder import MAX_SIZE, Line, decode, disassemble
 from wavedbg.isa.effects import Register, reads, writes
 from wavedbg.isa.errors import DecodeError
-from wavedbg.isa.flow import branch_target
+from wavedbg.isa.flow import DIRECT_BRANCHES, branch_target
 from wavedbg.isa.instruction import Arch, Instruction, Kind, Operand, Scalar
 from wavedbg.isa.tables import Opcode, Provenance, opcodes, provenance
 
 __all__ = [
+    "DIRECT_BRANCHES",
+    "MAX_SIZE",
     "Arch",
     "DecodeError",
     "Instruction",

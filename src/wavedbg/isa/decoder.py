@@ -13,7 +13,7 @@ from wavedbg.isa.tables import WAVE_SIZES, table
 
 Code = bytes | bytearray | memoryview
 
-_LONGEST = 16  # bytes
+MAX_SIZE = 16  # no instruction has more bytes
 _WORD = 0xFFFF_FFFF
 _PREFIX_SHIFT = 23  # the top nine bits nearly settle the format
 
@@ -30,7 +30,7 @@ class _Decoder:
 
     def read(self, code: Code, offset: int) -> tuple[Form | DualForm, int, int]:
         """The form, bits and size of the instruction at `offset`."""
-        window = code[offset : offset + _LONGEST]
+        window = code[offset : offset + MAX_SIZE]
         bits = int.from_bytes(window, "little")
         if len(window) < 4:
             raise DecodeError(bits, f"cut short: {len(window)} bytes are left of a word")

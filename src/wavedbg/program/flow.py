@@ -77,6 +77,11 @@ class Graph:
             loops.setdefault(header, set()).update(closure([latch], inward.__getitem__))
         return loops
 
+    def loop_around(self, address: int) -> int | None:
+        """The header of the innermost loop that has an instruction."""
+        around = (header for header, body in self.loops.items() if address in body)
+        return min(around, key=lambda header: len(self.loops[header]), default=None)
+
     def _back_edges(self) -> Iterator[tuple[int, int]]:
         path = {self.entry: iter(self.successors(self.entry))}
         seen = {self.entry}

@@ -14,8 +14,6 @@ from wavedbg.program.names import OPENCL_BODY_PREFIX
 from wavedbg.program.toolchain import Language, language_of
 from wavedbg.target import Space
 
-LONGEST_INSTRUCTION = 16  # bytes, at most
-
 
 @dataclass(frozen=True)
 class Site:
@@ -27,9 +25,13 @@ class Site:
     line: int | None
     source: str | None
 
+    @property
+    def place(self) -> str:
+        """`file:line`, or else the address."""
+        return place_name(self.file, self.line) if self.file and self.line else hex(self.address)
+
     def __str__(self) -> str:
-        place = place_name(self.file, self.line) if self.file and self.line else hex(self.address)
-        return f"{self.function} at {place}" if self.function else place
+        return f"{self.function} at {self.place}" if self.function else self.place
 
     def excerpt(self) -> list[str]:
         return [] if self.source is None else [f"{self.line:<7} {self.source}"]
@@ -131,7 +133,7 @@ class Image:
         if (mapping := self.mapping_at(start)) is None:
             return []
         offset = start - mapping.address
-        data = mapping.data[offset : offset + end - start + LONGEST_INSTRUCTION].tobytes()
+        data = mapping.data[offset : offset + end - start + isa.MAX_SIZE].tobytes()
         listed = instructions(data, start, self.code.arch, self.wave_size)
         return [item for item in listed if item.address < end]
 

@@ -66,10 +66,8 @@ class Lines:
         if function is None:
             return set()
         graph = self._image.code.flow.graph(function)
-        around = [header for header, body in graph.loops.items() if address - base in body]
-        if not around:
+        if (header := graph.loop_around(address - base)) is None:
             return set()
-        header = min(around, key=lambda header: len(graph.loops[header]))
         ahead = closure([address - base], lambda at: set(graph.successors(at)) - {header})
         return {base + at for at in graph.loops[header] - ahead}
 

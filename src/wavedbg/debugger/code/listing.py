@@ -8,8 +8,6 @@ from typing import NamedTuple
 from wavedbg import isa
 from wavedbg.program import CodeObject, Location
 
-_BRANCHES = ("s_branch", "s_cbranch_", "s_call_b64")
-
 
 class Listed(NamedTuple):
     address: int
@@ -30,7 +28,7 @@ class Listed(NamedTuple):
 def instructions(data: bytes, address: int, arch: isa.Arch, wave_size: int) -> Iterator[Listed]:
     for line in isa.disassemble(data, arch, wave_size):
         here = address + line.offset
-        target = _target(line, here) if line.text.startswith(_BRANCHES) else None
+        target = _target(line, here) if line.text.startswith(isa.DIRECT_BRANCHES) else None
         yield Listed(here, data[line.offset : line.offset + line.size], line.text, target)
 
 

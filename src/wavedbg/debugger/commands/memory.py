@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from wavedbg.debugger.code.image import LONGEST_INSTRUCTION
+from wavedbg import isa
 from wavedbg.debugger.commands.code import instruction_line
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Cursor, split_modifiers
@@ -110,7 +110,7 @@ def _instructions(context: Context, cursor: Cursor) -> tuple[str, int]:
     debugger, image = context.debugger, context.scope.image
     if cursor.space is not Space.GLOBAL:
         raise InputError("there are no instructions in LDS or scratch")
-    end = cursor.address + cursor.count * LONGEST_INSTRUCTION
+    end = cursor.address + cursor.count * isa.MAX_SIZE
     listed = debugger.disassemble(cursor.address, end)[: cursor.count]
     pc = debugger.pc
     lines = (instruction_line(image, item, pc, raw=False) for item in listed)

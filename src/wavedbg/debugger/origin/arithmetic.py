@@ -133,7 +133,7 @@ def _short_circuited(logic: Operation) -> Cause:
 
 def _ballot(write: Write, datum: Datum) -> Operation:
     """A mask that is used as a number. Its first lane that holds speaks for it."""
-    mask = datum.bits or datum.bits | write.visit.registers.exec
+    mask = datum.bits or write.visit.registers.exec
     lane = max((mask & -mask).bit_length() - 1, 0)
     operation = _operation(write, lane, datum.number, signatures.sources(write.part))
     operation.template = f"ballot({operation.template}, ...)"

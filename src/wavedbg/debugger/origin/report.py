@@ -199,8 +199,7 @@ def _leaves(link: Link) -> Iterator[Trail]:
 
 
 def _location(place: Place) -> str:
-    site = place.site
-    return place_name(site.file, site.line) if site.file and site.line else f"{site.address:#x}"
+    return place.site.place
 
 
 def _when(step: OriginStep) -> str:

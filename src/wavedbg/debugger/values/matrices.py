@@ -13,6 +13,7 @@ from wavedbg.debugger.scope import Scope, Value
 from wavedbg.errors import InputError
 from wavedbg.isa import Instruction, Kind, decode, matrices
 from wavedbg.isa.matrices import SIDE, Layout, Place, Product
+from wavedbg.isa.operands import register_text
 from wavedbg.program.datatypes import Array, Encoding, Number
 
 ROLES = ("a", "b", "c", "d")
@@ -109,16 +110,12 @@ def _operand(scope: Scope, instruction: Instruction, role: str) -> Matrix:
                 np.full((SIDE, SIDE), number % (1 << matrices.width(element))), element
             )
         return Matrix(role, "a constant", element, values)
-    source = _registers(operand.value, operand.dwords)
+    source = register_text("$v", operand.value, operand.dwords)
     matrix = _gather(scope.value(source), source, role, element, layout)
     if layout.product.sparse and role == "a":
-        indices = scope.value(_registers(instruction.operands["src2"].value, 1))
+        indices = scope.value(f"$v{instruction.operands['src2'].value}")
         return _expanded(matrix, _fields(_lanes(indices), matrix.values.shape, layout.index, 2))
     return matrix
-
-
-def _registers(first: int, count: int) -> str:
-    return f"$v[{first}:{first + count - 1}]" if count > 1 else f"$v{first}"
 
 
 def _expanded(kept: Matrix, indices: NDArray[Any]) -> Matrix:

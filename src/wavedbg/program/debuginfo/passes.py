@@ -130,14 +130,8 @@ def _unrolled(graph: Graph, code: dict[int, Piece], starts: set[int]) -> set[int
         elif (
             anchor == (piece.column, name)
             and piece.row != last_row
-            and _loop_of(graph, address) == _loop_of(graph, start)
+            and graph.loop_around(address) == graph.loop_around(start)
         ):
             last_row = piece.row
             copies.add(piece.row.address)
     return copies
-
-
-def _loop_of(graph: Graph, address: int) -> int | None:
-    """The header of the innermost loop around an address."""
-    around = (header for header, body in graph.loops.items() if address in body)
-    return min(around, key=lambda header: len(graph.loops[header]), default=None)

@@ -17,14 +17,14 @@ from wavedbg.program.kernel import Kernel
 from wavedbg.program.loading import Program
 from wavedbg.program.shader_files import CONVERTERS, SOURCES, STAGES
 from wavedbg.program.shaders import glslang, specialising
-from wavedbg.program.shaders.driver import Compiler, Pipeline, Slot
+from wavedbg.program.shaders.driver import MOST_SETS, Compiler, Pipeline, Slot
 from wavedbg.program.shaders.kernel import ShaderKernel
 from wavedbg.program.shaders.objects.packaging import package
 from wavedbg.program.shaders.shader import Shader, entry_points
 from wavedbg.program.shaders.spirv.numbers import Op
 from wavedbg.program.toolchain import Build, Options, store
 
-_MOST_SETS, _MOST_PUSHED = 32, 256
+_MOST_PUSHED = 256  # bytes
 
 
 class ShaderProgram(Program):
@@ -143,10 +143,10 @@ def _check_limits(shader: Shader) -> None:
     shader.check_variables()
     used = [binding for binding in shader.bindings if binding.is_used]
     for binding in used:
-        if binding.set >= _MOST_SETS or binding.binding > limits.BINDING:
+        if binding.set >= MOST_SETS or binding.binding > limits.BINDING:
             raise InputError(
                 f"set {binding.set}, binding {binding.binding} is over the limit of"
-                f" set {_MOST_SETS - 1}, binding {limits.BINDING:,}"
+                f" set {MOST_SETS - 1}, binding {limits.BINDING:,}"
             )
         if binding.count == 0:
             raise InputError(

@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 from wavedbg.isa import Arch
 from wavedbg.program.dispatch import Dispatch
 
+MOST_SETS = 32  # of descriptors, in RADV
+
 Slot = tuple[int, int, int]  # a set, a binding, and an element of its array
 
 

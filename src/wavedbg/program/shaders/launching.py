@@ -21,7 +21,7 @@ from wavedbg.program.datatypes import Array, Encoding, Number
 from wavedbg.program.dispatch import Dispatch, Extent, Mapping
 from wavedbg.program.kernel import Kernel
 from wavedbg.program.shaders.arguments import pack_arguments
-from wavedbg.program.shaders.driver import Linkage, Slot, Source
+from wavedbg.program.shaders.driver import MOST_SETS, Linkage, Slot, Source
 from wavedbg.program.shaders.interface import Block
 from wavedbg.program.shaders.kernel import ShaderKernel, element_of
 
@@ -31,7 +31,6 @@ Bound = Named[Slot, tuple[int, int]]  # the address and size of each buffer
 _ARGUMENTS = 0x8000_1000_0000
 _SET_TABLE = 0x8000_2000_0000
 _FIRST_SET, _SET_SPACING = 0x8000_4000_0000, 1 << 24
-_MOST_SETS = 32
 _DESCRIPTOR = struct.Struct("<QII")
 _LARGEST_RANGE = 4 * limits.GIB - 4
 _DTYPES = {Encoding.SIGNED: "i", Encoding.FLOAT: "f"}
@@ -191,8 +190,8 @@ def _descriptor_sets(linkage: Linkage, bound: Bound) -> Iterator[tuple[str, int,
     for number, data in sets.items():
         yield f"descriptor set {number}", _set_address(number), data
     if any(source is Source.SET_TABLE for source, _ in linkage.user_sgprs):
-        halves = (_set_address(number) % 2**32 for number in range(_MOST_SETS))
-        yield "descriptor sets", _SET_TABLE, bytearray(struct.pack(f"<{_MOST_SETS}I", *halves))
+        halves = (_set_address(number) % 2**32 for number in range(MOST_SETS))
+        yield "descriptor sets", _SET_TABLE, bytearray(struct.pack(f"<{MOST_SETS}I", *halves))
 
 
 def _user_sgprs(
