@@ -36,6 +36,13 @@ ROWS = """\
 struct Table { int *rows[2]; };
 __global__ void fill(Table table) { table.rows[1][threadIdx.x] = 7; }
 """
+BLOCKS = """\
+#version 450
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer In { float gain; float data[]; } inputs[2];
+layout(binding = 1) buffer Out { float y[]; };
+void main() { y[gl_LocalInvocationID.x] = 2 * inputs[1].data[gl_LocalInvocationID.x]; }
+"""
 
 
 @pytest.fixture
@@ -91,3 +98,14 @@ def test_a_pointer_in_an_array_has_an_index(folder):
     with filling.debug() as session:
         assert session.read("table.rows[1][3]").value == 13
         assert "lane 4 is at table.rows[1][4]," in session.resume().fault.message
+
+
+@pytest.mark.history
+def test_a_block_in_an_array_is_named_by_its_member(folder):
+    inputs = [np.zeros(5, np.float32), np.arange(10, 15, dtype=np.float32)]
+    kernel = kernel_of(folder, "blocks.comp", BLOCKS, opt=0)
+    with kernel.launch(inputs, np.zeros(4, np.float32), groups=1).debug() as session:
+        session.resume()
+        end = session.origin("y[3]").end
+        assert (end.name, end.value) == ("inputs[1].data[3]", 14)
+        assert session.read(end.name).value == 14

@@ -50,14 +50,24 @@ def bytes_type(size: int) -> DataType:
 
 def element_of_buffer(launch: PreparedLaunch, name: str) -> DataType:
     """What the kernel takes the buffer `x` or `job.data` to hold."""
+    kind = _pointee(launch, name)
+    if kind.size and not _is_open_ended(kind):
+        return kind
+    return element_type(launch.buffers[name]) or datatypes.UCHAR
+
+
+def block_in_buffer(launch: PreparedLaunch, name: str) -> DataType | None:
+    """The struct that fills a buffer by ending in an array of any length, if there is one."""
+    return kind if _is_open_ended(kind := _pointee(launch, name)) else None
+
+
+def _pointee(launch: PreparedLaunch, name: str) -> DataType:
     head, *members = name.split(".")
     kind = next((argument_type(launch, p) for p in launch.parameters if p.name == head), None)
     for part in members:
         member = kind.member(part) if isinstance(kind, Struct) else None
         kind = kind.element if isinstance(kind, Array) else member.type if member else None
-    if isinstance(kind, Pointer) and kind.target.size and not _is_open_ended(kind.target):
-        return kind.target
-    return element_type(launch.buffers[name]) or datatypes.UCHAR
+    return kind.target if isinstance(kind, Pointer) else datatypes.VOID
 
 
 def _is_open_ended(kind: DataType) -> bool:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.expressions.terms import Computed, Term
 from wavedbg.debugger.names import arguments
-from wavedbg.debugger.names.resources import Resources
+from wavedbg.debugger.names.resources import Resources, filling
 from wavedbg.debugger.names.source import SourceNames
 from wavedbg.debugger.scope import MemoryPlace, Scope, Value
 from wavedbg.errors import InputError
@@ -106,7 +106,7 @@ def _find_lds_objects(image: Image) -> list[Named]:
     ]
     ends = [start for _, _, start in starts[1:]] + [launch.dispatch.lds_size]
     objects = [
-        Named(name, _filling(element, end - start), start)
+        Named(name, _array_over(element, end - start), start)
         for (name, element, start), end in zip(starts, ends, strict=False)
     ]
     if launch.kernel.code.lds_ir or launch.kernel.code.is_shader:
@@ -166,10 +166,11 @@ def _global_objects(image: Image, address: int) -> list[Named]:
     if extent.name not in launch.buffers:
         return []
     element = arguments.element_of_buffer(launch, extent.name)
-    whole = Named(
-        launch.expression_for(extent.name), _filling(element, extent.size), extent.address
-    )
-    return [*_fixed(list(Resources(launch).declared()), Space.GLOBAL), whole]
+    kinds = [_array_over(element, extent.size)]
+    if block := arguments.block_in_buffer(launch, extent.name):
+        kinds.insert(0, filling(block, extent.size))
+    wholes = (Named(launch.expression_for(extent.name), kind, extent.address) for kind in kinds)
+    return [*_fixed(list(Resources(launch).declared()), Space.GLOBAL), *wholes]
 
 
 def _frame_objects(scope: Scope) -> list[Named]:
@@ -197,7 +198,7 @@ def _fixed(terms: list[tuple[str, Term]], space: Space | None) -> list[Named]:
     ]
 
 
-def _filling(element: DataType, size: int) -> DataType:
+def _array_over(element: DataType, size: int) -> DataType:
     element = element if element.size else datatypes.UCHAR
     return datatypes.array_of(element, size // element.size)
 
