@@ -9,17 +9,18 @@ from wavedbg.api.request import Request
 from wavedbg.api.session import Session
 from wavedbg.api.words import disassemble
 from wavedbg.checks.selection import SUMMARIES
-from wavedbg.debugger.breakpoints import Breakpoint
+from wavedbg.debugger.calls.stack import StackFrame
 from wavedbg.debugger.findings import Finding, Note
-from wavedbg.debugger.inspection import Display, Reading
-from wavedbg.debugger.lanes import LaneRun
-from wavedbg.debugger.matrices import Matrix
+from wavedbg.debugger.methods.values import Display
 from wavedbg.debugger.origin.results import Origin, OriginOperand, OriginStep
 from wavedbg.debugger.plots.plot import Plot
-from wavedbg.debugger.stack import StackFrame
+from wavedbg.debugger.stopping.breakpoints import Breakpoint
+from wavedbg.debugger.stopping.watchpoints import Watchpoint
 from wavedbg.debugger.stops import Change, Fault, Position, Stop
-from wavedbg.debugger.tensors.methods import Tensor
-from wavedbg.debugger.watchpoints import Watchpoint
+from wavedbg.debugger.tensors.tensor import Tensor
+from wavedbg.debugger.values.lanes import LaneRun
+from wavedbg.debugger.values.matrices import Matrix
+from wavedbg.debugger.values.readings import Reading
 from wavedbg.program.writing import check_destination, write_whole
 
 __all__ = [

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wavedbg.debugger.commands.command import Command, Repeat
 from wavedbg.debugger.commands.context import Context, number, path_in
-from wavedbg.debugger.commands.running import report
+from wavedbg.debugger.commands.reporting import report
 from wavedbg.debugger.dispatches import Program, Record
 from wavedbg.debugger.names.arguments import element_of_buffer
 from wavedbg.debugger.stops import Reason
@@ -109,7 +109,8 @@ def _buffer_row(extent: Extent, launch: PreparedLaunch) -> tuple[str, ...]:
         element = element_of_buffer(launch, extent.name)
         shape = array.shape if array.itemsize == element.size else [extent.size // element.size]
         kind = element.name + "".join(f"[{size}]" for size in shape)
-    return extent.name, kind, f"{extent.address:#x}", format_count(extent.size, "byte"), extent.note
+    name = launch.expression_for(extent.name)
+    return name, kind, f"{extent.address:#x}", format_count(extent.size, "byte"), extent.note
 
 
 COMMANDS = (

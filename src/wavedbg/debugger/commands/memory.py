@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 
+from wavedbg import isa
 from wavedbg.debugger.commands.code import instruction_line
 from wavedbg.debugger.commands.command import Command, Repeat, Takes
 from wavedbg.debugger.commands.context import Context, Cursor, split_modifiers
-from wavedbg.debugger.expressions.values import Datum
-from wavedbg.debugger.formats import FORMATS, MAX_ELEMENTS, format_value, quoted
-from wavedbg.debugger.inspection import labeller
-from wavedbg.debugger.printf import read_string
+from wavedbg.debugger.expressions.datum import Datum
+from wavedbg.debugger.names.places import labeller
+from wavedbg.debugger.values.formats import FORMATS, MAX_ELEMENTS, format_value, quoted
+from wavedbg.debugger.values.printf import read_string
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes
 from wavedbg.program.datatypes import Array, DataType, Number, Pointer
@@ -18,7 +19,6 @@ from wavedbg.text import format_table
 
 _SIZES = {"b": 1, "h": 2, "w": 4, "g": 8}
 _MAX_COUNT = 1 << 16
-_LONGEST_INSTRUCTION = 16
 
 
 def examine(context: Context, text: str) -> str:
@@ -110,7 +110,7 @@ def _instructions(context: Context, cursor: Cursor) -> tuple[str, int]:
     debugger, image = context.debugger, context.scope.image
     if cursor.space is not Space.GLOBAL:
         raise InputError("there are no instructions in LDS or scratch")
-    end = cursor.address + cursor.count * _LONGEST_INSTRUCTION
+    end = cursor.address + cursor.count * isa.MAX_SIZE
     listed = debugger.disassemble(cursor.address, end)[: cursor.count]
     pc = debugger.pc
     lines = (instruction_line(image, item, pc, raw=False) for item in listed)

@@ -1,12 +1,14 @@
 """From an address or a register back to the source's name for it."""
 
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.expressions.terms import Computed, Term
-from wavedbg.debugger.image import Image
 from wavedbg.debugger.names import arguments
-from wavedbg.debugger.names.resources import Resources
+from wavedbg.debugger.names.resources import Resources, filling
 from wavedbg.debugger.names.source import SourceNames
 from wavedbg.debugger.scope import MemoryPlace, Scope, Value
 from wavedbg.errors import InputError
@@ -58,10 +60,14 @@ def type_of(image: Image, address: int, size: int) -> DataType | None:
             return kind if (offset, size) == (0, kind.size) else None
 
 
-def label(image: Image, space: Space, address: int, scope: Scope | None = None) -> str:
+def labeller(scope: Scope) -> Callable[[Space, int], str]:
     """As `Image.label`, and with the names in LDS and scratch: `local#0x24 <tile+4>`."""
-    text = image.label(space, address)
-    if space is Space.GLOBAL or (holder := _holder(image, space, address, scope)) is None:
+    return functools.partial(_label, scope)
+
+
+def _label(scope: Scope, space: Space, address: int) -> str:
+    text = scope.image.label(space, address)
+    if space is Space.GLOBAL or (holder := _holder(scope.image, space, address, scope)) is None:
         return text
     offset = address - holder.address
     return f"{text} <{holder.name}+{offset}>" if offset else f"{text} <{holder.name}>"
@@ -89,14 +95,18 @@ def lds_objects(image: Image) -> list[Named]:
 def _find_lds_objects(image: Image) -> list[Named]:
     launch = image.launch
     starts = [
-        (parameter.name, kind.target, _launched_address(image, parameter.offset))
+        (
+            launch.expression_for(parameter.name),
+            kind.target,
+            _launched_address(image, parameter.offset),
+        )
         for parameter in launch.parameters
         if parameter.kind is ParameterKind.LOCAL
         and isinstance(kind := arguments.argument_type(launch, parameter), Pointer)
     ]
     ends = [start for _, _, start in starts[1:]] + [launch.dispatch.lds_size]
     objects = [
-        Named(name, _filling(element, end - start), start)
+        Named(name, _array_over(element, end - start), start)
         for (name, element, start), end in zip(starts, ends, strict=False)
     ]
     if launch.kernel.code.lds_ir or launch.kernel.code.is_shader:
@@ -112,8 +122,8 @@ def path_to(kind: DataType, offset: int, size: int) -> str:
         index, rest = divmod(offset, kind.step)
         return f"[{index}]{path_to(kind.element, rest, size)}"
     for member in kind.members if isinstance(kind, Struct) else ():
-        bits = member.bits or range(8 * member.type.size)
-        if bits.start // 8 <= offset - member.offset <= -(-bits.stop // 8) - size:
+        first = member.bits.start // 8 if member.bits else 0
+        if first <= offset - member.offset <= member.size - size:
             return f".{member.name}{path_to(member.type, offset - member.offset, size)}"
     return ""
 
@@ -149,16 +159,18 @@ def _global_objects(image: Image, address: int) -> list[Named]:
     if extent is None:
         return []
     if extent.address == launch.kernarg_address:
-        given = [(p.name, arguments.argument(launch, p)) for p in launch.parameters]
-        return _fixed([*Resources(launch).declared(), *given], None)
+        return _fixed([*Resources(launch).declared(), *arguments.as_launched(launch)], None)
     if extent.kind == "variable":
         plain = Named(extent.name, arguments.bytes_type(extent.size), extent.address)
         return [*_fixed(SourceNames(image, None).lasting(), Space.GLOBAL), plain]
     if extent.name not in launch.buffers:
         return []
     element = arguments.element_of_buffer(launch, extent.name)
-    whole = Named(extent.name, _filling(element, extent.size), extent.address)
-    return [*_fixed(list(Resources(launch).declared()), Space.GLOBAL), whole]
+    kinds = [_array_over(element, extent.size)]
+    if block := arguments.block_in_buffer(launch, extent.name):
+        kinds.insert(0, filling(block, extent.size))
+    wholes = (Named(launch.expression_for(extent.name), kind, extent.address) for kind in kinds)
+    return [*_fixed(list(Resources(launch).declared()), Space.GLOBAL), *wholes]
 
 
 def _frame_objects(scope: Scope) -> list[Named]:
@@ -186,7 +198,7 @@ def _fixed(terms: list[tuple[str, Term]], space: Space | None) -> list[Named]:
     ]
 
 
-def _filling(element: DataType, size: int) -> DataType:
+def _array_over(element: DataType, size: int) -> DataType:
     element = element if element.size else datatypes.UCHAR
     return datatypes.array_of(element, size // element.size)
 

@@ -7,16 +7,16 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from wavedbg.debugger.calls.stack import StackFrame
+from wavedbg.debugger.code.image import Image
 from wavedbg.debugger.expressions import operators, typenames
 from wavedbg.debugger.expressions.syntax import TypeName
 from wavedbg.debugger.expressions.terms import Term
-from wavedbg.debugger.image import Image
 from wavedbg.debugger.names import arguments, shared
+from wavedbg.debugger.names.ids import Ids
 from wavedbg.debugger.names.lexical import LexicalScope
 from wavedbg.debugger.names.resources import Resources
 from wavedbg.debugger.names.storage import Storage
-from wavedbg.debugger.names.workitems import WorkItems
-from wavedbg.debugger.stack import StackFrame
 from wavedbg.errors import InputError
 from wavedbg.program import datatypes, names
 from wavedbg.program.datatypes import DataType, Pointer, Struct
@@ -61,7 +61,7 @@ class SourceNames:
         searches = (
             *(self._local, self._member_of_this, resources.variable, self._own_argument),
             *(self._global, self._dynamic, self.argument, resources.fallback),
-            *(WorkItems(self._launch).variable, self._of_function, self._symbol),
+            *(Ids(self._launch).variable, self._of_function, self._symbol),
         )
         return next(filter(None, (search(name) for search in searches)), None)
 
@@ -82,10 +82,8 @@ class SourceNames:
         if self._scope.in_kernel:
             declared = {v.name: v for v in self._scope.variables if v.role is Role.PARAMETER}
             return [
-                (p.name, self._term(declared[p.name]))
-                if p.name in declared
-                else (p.name, arguments.argument(self._launch, p))
-                for p in self._launch.parameters
+                (name, self._term(declared[name]) if name in declared else launched)
+                for name, launched in arguments.as_launched(self._launch)
             ]
         listed = (v for block in self._scope.blocks[:1] for v in block.variables)
         return [(v.name, self._term(v)) for v in listed if v.role is Role.PARAMETER]
@@ -115,7 +113,7 @@ class SourceNames:
     def names(self) -> list[str]:
         """Those worth suggesting."""
         declared = (*self._scope.variables, *self._debug.declarations.globals.variables)
-        given = [each.name for each in self._launch.parameters]
+        given = [self._launch.expression_for(each.name) for each in self._launch.parameters]
         given += [name for name, _ in Resources(self._launch).declared()]
         given += self._tensors.names() if self._tensors else []
         return [each.name for each in declared] + given

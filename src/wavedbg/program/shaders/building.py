@@ -2,10 +2,9 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from wavedbg import cache
 from wavedbg.errors import InputError
@@ -18,16 +17,14 @@ from wavedbg.program.kernel import Kernel
 from wavedbg.program.loading import Program
 from wavedbg.program.shader_files import CONVERTERS, SOURCES, STAGES
 from wavedbg.program.shaders import glslang, specialising
-from wavedbg.program.shaders.driver import Compiler, Pipeline, Slot
+from wavedbg.program.shaders.driver import MOST_SETS, Compiler, Pipeline, Slot
 from wavedbg.program.shaders.kernel import ShaderKernel
 from wavedbg.program.shaders.objects.packaging import package
 from wavedbg.program.shaders.shader import Shader, entry_points
 from wavedbg.program.shaders.spirv.numbers import Op
 from wavedbg.program.toolchain import Build, Options, store
 
-T = TypeVar("T")
-
-_MOST_SETS, _MOST_PUSHED = 32, 256
+_MOST_PUSHED = 256  # bytes
 
 
 class ShaderProgram(Program):
@@ -38,11 +35,12 @@ class ShaderProgram(Program):
         source = _spirv_of(path, options)
         self._refused: dict[str, InputError] = {}  # one entry point need not spoil the others
         builds = []
-        for entry in _naming(path, lambda: entry_points(source.image)):
+        with files.blaming(path):
+            entries = entry_points(source.image)
+        for entry in entries:
             try:
-                builds.append(
-                    _naming(path, functools.partial(_build, source.image, entry, options, compiler))
-                )
+                with files.blaming(path):
+                    builds.append(_build(source.image, entry, options, compiler))
             except InputError as error:
                 self._refused[entry] = error
         if not builds:
@@ -89,13 +87,6 @@ def _spirv_of(path: Path, options: Options) -> Build:
     if suffix in SOURCES:
         return glslang.compile_source(path, options)
     return Build(files.read(path, limits.SOURCE_FILE), "", b"")
-
-
-def _naming(path: Path, work: Callable[[], T]) -> T:
-    try:
-        return work()
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _build(spirv: bytes, entry: str, options: Options, compiler: Compiler) -> Build:
@@ -152,10 +143,10 @@ def _check_limits(shader: Shader) -> None:
     shader.check_variables()
     used = [binding for binding in shader.bindings if binding.is_used]
     for binding in used:
-        if binding.set >= _MOST_SETS or binding.binding > limits.BINDING:
+        if binding.set >= MOST_SETS or binding.binding > limits.BINDING:
             raise InputError(
                 f"set {binding.set}, binding {binding.binding} is over the limit of"
-                f" set {_MOST_SETS - 1}, binding {limits.BINDING:,}"
+                f" set {MOST_SETS - 1}, binding {limits.BINDING:,}"
             )
         if binding.count == 0:
             raise InputError(
