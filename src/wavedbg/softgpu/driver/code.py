@@ -18,10 +18,10 @@ _LOOKAHEAD = 32  # instructions decoded for each return to Python
 # Handlers run this many instructions in a window before it is compiled. That is sooner than pays
 # within one run, because the region is kept for the next.
 HOT = 500_000
-# A long kernel's first run would then take minutes, so past this many regions each doubles the
-# heat that the next needs, up to what does pay.
-_EAGER_REGIONS = 6
-_PAYS = 2**25
+# A long kernel's first run would then take minutes. So past this many regions, and one more for
+# each that earlier runs left, each doubles the heat that the next needs, up to what does pay.
+EAGER_REGIONS = 6
+_PAYS = 2**23
 
 
 class Code:
@@ -44,7 +44,7 @@ class Code:
         self._breakpoints: Mapping[int, int] = {}
         self._stops: Mapping[int, int] = {}
         self._compiling: Future[None] | None = None
-        self._compiled = 0  # regions, in this dispatch
+        self._eager = EAGER_REGIONS  # how many are left
 
     def prepare(self, pc: int, mode: int) -> None:
         """Let a wave get on from an address, or raise UnsupportedError to say why it cannot."""
@@ -100,8 +100,8 @@ class Code:
 
     def _compile(self, window: CodeWindow, mode: int) -> None:
         if window.compile_region(mode):
-            self._compiled += 1
-            if self._compiled >= _EAGER_REGIONS and self._machine.hot < _PAYS:
+            self._eager -= 1
+            if self._eager <= 0 and self._machine.hot < _PAYS:
                 self._machine.hot *= 2
 
     def _decode(self, window: CodeWindow, address: int, mode: int) -> int | None:
@@ -126,7 +126,7 @@ class Code:
             if self._breakpoints or self._stops:
                 window.set_breakpoints(self._breakpoints)
                 window.set_stops(self._stops)
-            window.recall_region(mode)
+            self._eager += window.recall_region(mode)
             self._link(window)
         return self._windows[start]
 

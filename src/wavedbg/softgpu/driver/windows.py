@@ -109,10 +109,11 @@ class CodeWindow:
         """Regions need not know of these, since the wave that they apply to never enters one."""
         self._fill(self.table.stops, conditions)
 
-    def recall_region(self, mode: int) -> None:
+    def recall_region(self, mode: int) -> bool:
         """Use the region that an earlier run compiled, if there is one."""
         if compiled := native.find(self._region_key(mode, self._breakpoints)):
             self._install(mode, compiled)
+        return compiled is not None
 
     def compile_region(self, mode: int) -> bool:
         """False if it would be no better than the last. The window may be in use."""

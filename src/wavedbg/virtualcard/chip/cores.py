@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from wavedbg.program.dispatch import Dispatch, Mapping
 from wavedbg.softgpu.driver.address_space import AddressSpace
-from wavedbg.softgpu.driver.code import HOT, Code
+from wavedbg.softgpu.driver.code import EAGER_REGIONS, HOT, Code
 from wavedbg.softgpu.driver.residents import Residents, allocate
 from wavedbg.softgpu.runtime.state import NO_LIMIT, NOBODY, Machine
 from wavedbg.softgpu.tiers.fetch import Rules
@@ -35,7 +35,7 @@ class _InstructionCache(Code):
     def begin_dispatch(self) -> None:
         """No wave may be running."""
         self._dropped.clear()
-        self._machine.hot, self._compiled = HOT, 0
+        self._machine.hot, self._eager = HOT, EAGER_REGIONS
 
 
 def kind_of(dispatch: Dispatch) -> object:
