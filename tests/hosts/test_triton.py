@@ -155,6 +155,19 @@ def test_device_print_and_device_assert(gpu, torch, habits, capsys, tmp_path, ar
     assert caught.value.line == line_of(HABITS, "too large")
 
 
+@pytest.mark.parametrize("arch", [pytest.param("gfx1100", marks=pytest.mark.long), "gfx1201"])
+def test_a_failed_assertion_is_the_only_finding(gpu, torch, habits, arch):
+    """The lanes that fail meet at a barrier of their own before they trap."""
+    gpu.enable(arch)
+    for failing in ([5], [100], range(32, 64), range(128)):
+        x = torch.zeros(128)
+        x[list(failing)] = 1
+        with gpu.record() as launches, pytest.raises(wavedbg.Fault):
+            habits.below_one[(1,)](x, num_warps=4, debug=True)
+        found = [(each.kind, each.line) for each in launches[0].check()]
+        assert found == [("trap", line_of(HABITS, "not below one"))]
+
+
 @pytest.mark.parametrize("length", range(1, 9))
 def test_a_message_of_any_length_comes_whole(gpu, torch, habits, capsys, length):
     gpu.enable("gfx1201")

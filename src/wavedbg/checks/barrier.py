@@ -20,6 +20,7 @@ from wavedbg.target.observers import Observer, apart
 from wavedbg.text import format_ranges
 
 _PATH = 0  # a cell: the sum of the return addresses on the wave's stack
+_ABORT = 2  # the id of `__builtin_trap`
 
 
 class _Cause(IntEnum):
@@ -29,7 +30,7 @@ class _Cause(IntEnum):
 
 
 class _Facts(Structure):
-    _fields_ = words("ends", "returns", "return_address")
+    _fields_ = words("ends", "returns", "return_address", "aborts")
 
 
 class _Own(Structure):
@@ -66,7 +67,8 @@ class _Meetings(Observer):
             wave.cells[_PATH] -= U64.join(*map(wave.scalar, calls.RETURN_ADDRESS))
 
     def signal(self) -> None:
-        self._arrive()
+        for _ in only_if(self.wave.facts.aborts == 0):
+            self._arrive()
 
     @apart
     def _arrive(self) -> None:
@@ -104,6 +106,7 @@ class Barrier(ObservingCheck):
             ends=instruction.name == "s_endpgm",
             returns=calls.is_return(instruction),
             return_address=(address + instruction.size) * calls.is_call(instruction),
+            aborts=instruction.name.startswith("s_barrier") and self._leads_to_trap(address),
         )
 
     def fold(self, sighting: Sighting) -> Hashable:
@@ -125,6 +128,19 @@ class Barrier(ObservingCheck):
         else:
             return None
         return scene.finding("barrier", message, sighting, notes, Severity.WARNING)
+
+    def _leads_to_trap(self, address: int) -> bool:
+        """The lanes that fail a Triton assertion pass such a barrier, and the trap says it all."""
+        image = self.scene.image
+        if (function := image.function_at(address)) is None:
+            return False
+        graph = image.code.flow.graph(function)
+
+        def surely_next(address: int) -> list[int]:
+            return onward if len(onward := graph.successors(address)) == 1 else []
+
+        ahead = map(graph.in_wave32.get, closure([address - image.base], surely_next))
+        return any(map(_is_abort, filter(None, ahead)))
 
     def _explain_meeting(self, sighting: Sighting) -> tuple[str, list[Note]] | None:
         """None if the two are the compiler's copies of one barrier."""
@@ -170,3 +186,7 @@ class Barrier(ObservingCheck):
                 tests = (at for at, name in graph.mnemonics.items() if "_cmp" in name)
                 return max((at for at in tests if at < address), default=address) + image.base
         return None
+
+
+def _is_abort(instruction: Instruction) -> bool:
+    return instruction.name == "s_trap" and instruction.fields["simm16"] == _ABORT

@@ -52,6 +52,13 @@ def chatty(x, limit):
 
 
 @triton.jit
+def below_one(x):
+    values = tl.load(x + tl.arange(0, 128))
+    tl.device_assert(values < 1, "not below one")
+    tl.store(x, tl.sum(values))
+
+
+@triton.jit
 def complain(number, message: tl.constexpr):
     tl.device_print(message, number)
     tl.device_assert(number < 0, message)
