@@ -7,6 +7,7 @@ from wavedbg.debugger import succession
 from wavedbg.debugger.dispatches import Record
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
+from wavedbg.hosts.interruption import ctrl_c_postponed
 from wavedbg.hosts.running import Running
 from wavedbg.hosts.supervisor import Turn
 from wavedbg.text import format_ranges
@@ -40,22 +41,15 @@ class Debugging:
 
     @property
     def may_stop_again(self) -> bool:
-        return self._supervisor.settings.dispatch is None
+        """Not after a Ctrl-C that came too late to stop the kernel, or it would be lost."""
+        return self._supervisor.settings.dispatch is None and not self.session.stop.was_interrupted
 
     def advance(self) -> Iterator[str]:
         yield from self._end_dispatch()
         while turn := self._supervisor.next_picked():
-            try:
-                session = self._start(turn)
-            except InputError as error:
-                self._supervisor.refuse(f"{turn.record}: {error}")
-                self._supervisor.settle(turn, "refused", str(error))
-                continue
-            succession.hand_over(self.session, session)
-            session._interpreter, self._interpreter.context.debugger = self._interpreter, session
-            self._interpreter.context.listed = self._interpreter.context.examined = None
-            self.session, self._turn = session, turn
-            return
+            with ctrl_c_postponed():
+                if self._move_to(turn):
+                    return
         yield from self._tell_of_end()
 
     def detach(self) -> Iterator[str]:
@@ -88,17 +82,36 @@ class Debugging:
         settings = self._supervisor.settings
         return turn.launch.debug(check=settings.check, **settings.selection)
 
+    def _move_to(self, turn: Turn) -> bool:
+        """False if the dispatch is refused."""
+        try:
+            session = self._start(turn)
+        except InputError as error:
+            self._supervisor.settle_refusal(turn, error)
+            return False
+        succession.hand_over(self.session, session)
+        session._interpreter, self._interpreter.context.debugger = self._interpreter, session
+        self._interpreter.context.listed = self._interpreter.context.examined = None
+        self.session, self._turn = session, turn
+        return True
+
     def _end_dispatch(self) -> Iterator[str]:
         if (turn := self._turn) is None:
             return
-        yield from self._run_to_end()
-        stop = self.session.stop
-        if self._supervisor.settings.check and not self._supervisor.ended.is_set():
-            self._supervisor.findings.add(turn.record, self.session.findings)
-        watchpoints = succession.retire(self.session, _BETWEEN)
+        if not self.session.finished:
+            yield from self._run_to_end()
+        is_checked = self._supervisor.settings.check and not self._supervisor.ended.is_set()
+        findings = self.session.findings if is_checked else None
+        with ctrl_c_postponed():
+            if findings is not None:
+                self._supervisor.findings.add(turn.record, findings)
+            watchpoints = succession.retire(self.session, _BETWEEN)
+            self._settle(turn)
         if watchpoints:
             yield f"Deleted {format_ranges('watchpoint', watchpoints)}, with {turn.record}."
-        self._turn = None
+
+    def _settle(self, turn: Turn) -> None:
+        stop, self._turn = self.session.stop, None
         if stop.reason is Reason.FINISHED:
             self._supervisor.settle(turn)
         elif stop.fault:
@@ -112,8 +125,8 @@ class Debugging:
         """Or to a fault, past every breakpoint. Ctrl-C leaves the user in the dispatch."""
         session, seen = self.session, self.session.stop.fault
         armed = [each for each in (*session.breakpoints, *session.watchpoints) if each.enabled]
-        session.enable_breakpoints(*(each.number for each in armed), enabled=False)
         try:
+            session.enable_breakpoints(*(each.number for each in armed), enabled=False)
             while not (session.finished or self._supervisor.ended.is_set()):
                 if (finding := session.stop.finding) and finding.fatal:
                     return
@@ -123,7 +136,8 @@ class Debugging:
                 if stop.reason is Reason.FAULT:
                     yield "" if str(seen) == str(stop.fault) else stop.report
                     return
-                if stop.reason is Reason.INTERRUPT and not self._supervisor.ended.is_set():
+                is_interrupted = stop.reason is Reason.INTERRUPT or stop.was_interrupted
+                if is_interrupted and not self._supervisor.ended.is_set():
                     yield stop.report
                     raise KeyboardInterrupt
         finally:

@@ -17,11 +17,12 @@ from wavedbg.debugger.dispatches import Record
 from wavedbg.debugger.image import Site
 from wavedbg.errors import Error, InputError
 from wavedbg.hosts.findings import Findings
+from wavedbg.hosts.interruption import ctrl_c_postponed
 from wavedbg.hosts.settings import Settings
 from wavedbg.program import PreparedLaunch
 
 _NUDGE_SECONDS = 0.05
-_WAKE_SECONDS = 0.25
+_WAKE_SECONDS = 0.1
 _MOST_NAMES = 12
 
 
@@ -134,11 +135,13 @@ class Supervisor:
         """Run dispatches until one is picked, and give it until it is settled. None at the end."""
         self._is_interrupted = False
         while not self.ended.is_set():
-            if (turn := self._turn or self._receive()) is None:
+            if self._turn is None:
+                self._receive()
+            if (turn := self._turn) is None:
                 if self._is_interrupted and not self.ended.is_set():
                     raise KeyboardInterrupt
                 continue
-            self._turn, turn.record.state = turn, "running"
+            turn.record.state = "running"
             if turn.is_picked:
                 self._capture_once(turn)
                 return turn
@@ -152,16 +155,21 @@ class Supervisor:
             return
         with contextlib.suppress(OSError, AttributeError):  # standard output may be gone
             sys.stdout.flush()  # what the kernel printed comes before what the program does next
-        turn.record.state, self._turn = state, None
-        self._waiting.discard(turn)
-        if loss is None:
-            turn.outcome.set_result(None)
-        else:
-            turn.outcome.set_exception(DeviceLost(loss))
+        with ctrl_c_postponed():
+            turn.record.state, self._turn = state, None
+            self._waiting.discard(turn)
+            if loss is None:
+                turn.outcome.set_result(None)
+            else:
+                turn.outcome.set_exception(DeviceLost(loss))
 
     def settle_fault(self, turn: Turn, site: Site, state: str = "faulted") -> None:
         self.faulted = True
         self.settle(turn, state, f"{turn.record} {state} in {site}")
+
+    def settle_refusal(self, turn: Turn, error: InputError) -> None:
+        self.refuse(f"{turn.record}: {error}")
+        self.settle(turn, "refused", str(error))
 
     def abandon(self) -> None:
         """Take no more dispatches, and fail those that wait."""
@@ -184,12 +192,10 @@ class Supervisor:
         of = "" if asked.kernel is None else f" of '{asked.kernel}'"
         return f"there is no dispatch {asked.dispatch}{of}; the program made {self._matches}"
 
-    def _receive(self) -> Turn | None:
-        """A signal that another thread took is handled only when this one wakes."""
-        try:
-            return self._inbox.get(timeout=_WAKE_SECONDS)
-        except queue.Empty:
-            return None
+    def _receive(self) -> None:
+        """It waits only briefly, since Ctrl-C is heeded only afterwards."""
+        with ctrl_c_postponed(), contextlib.suppress(queue.Empty):
+            self._turn = self._inbox.get(timeout=_WAKE_SECONDS)
 
     def _enrol(
         self, prepared: PreparedLaunch, aliases: Iterable[str], state: str
@@ -226,8 +232,7 @@ class Supervisor:
             self.report(f"[In {turn.record}]\n{fault}")
             self.settle_fault(turn, fault.position.site)
         except InputError as error:
-            self.refuse(f"{turn.record}: {error}")
-            self.settle(turn, "refused", str(error))
+            self.settle_refusal(turn, error)
         except KeyboardInterrupt as where:
             if turn.outcome.done():  # the program has gone on, so this is for it
                 raise
