@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.support.device_libraries import DOWNLOADS
+from tests.support.downloads import DOWNLOADS
 
 _FOLDERS = ("tests/cl/program/execute", "generated_tests/cl")
 _INTEGERS = {"char": "int8", "short": "int16", "int": "int32", "long": "int64"}

@@ -2,17 +2,14 @@
 
 import concurrent.futures
 import contextlib
-import functools
-import io
 import struct
-import subprocess
 import threading
 import time
 
 import numpy as np
-from elftools.elf.elffile import ELFFile
 
 from tests.support.kernel_headers import macros, registers
+from tests.support.llvm import assemble
 from wavedbg.isa import Arch
 from wavedbg.virtualcard.chip import Bank, Behaviour, Chip, JobError, Listener
 
@@ -32,15 +29,6 @@ def packet(name, *body):
 
 def halves(address):
     return address & 0xFFFF_FFFF, address >> 32
-
-
-@functools.cache
-def assemble(text, arch, wave_size=32):
-    command = ["llvm-mc-22", "--triple=amdgcn-amd-amdhsa", "--filetype=obj", f"--mcpu={arch}"]
-    command.append(f"--mattr=+wavefrontsize{wave_size}")
-    done = subprocess.run(command, input=text.encode(), capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    return ELFFile(io.BytesIO(done.stdout)).get_section_by_name(".text").data()
 
 
 def eventually(condition):

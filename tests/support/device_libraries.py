@@ -4,7 +4,8 @@ import asyncio
 import os
 from pathlib import Path
 
-DOWNLOADS = Path.home() / ".cache/wavedbg-tests"
+from tests.support.downloads import DOWNLOADS
+
 ROCM = Path(os.environ.get("WAVEDBG_TEST_ROCM", DOWNLOADS / "rocm"))
 BITCODE = ROCM / "lib/amdgcn/bitcode"
 LIBCLC = Path("/usr/lib/clc")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support import programs
 from tests.support.cli import COMMAND, Result
 
 SCRIPTS = Path(__file__).parents[1] / "hosts" / "scripts"
@@ -21,8 +22,7 @@ def counting(*actions):
 
 
 def line_of(path, text):
-    (number,) = (n for n, line in enumerate(path.read_text().split("\n"), 1) if text in line)
-    return number
+    return programs.line_of(path.read_text(), text)
 
 
 def run(command, stdin="", **environment):

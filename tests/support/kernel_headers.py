@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.support.device_libraries import DOWNLOADS
+from tests.support.downloads import DOWNLOADS
 
 PACKAGE = "linux-source-6.12"
 SOURCE = DOWNLOADS / PACKAGE

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tests.support.rig import MEMORY, SCRATCH_SIZE, Rig, assemble_each
+from tests.support.llvm import assemble_each
+from tests.support.rig import MEMORY, SCRATCH_SIZE, Rig
 from wavedbg import isa, target
 from wavedbg.isa import Scalar
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.support.device_libraries import DOWNLOADS
+from tests.support.downloads import DOWNLOADS, private_apt
 
 BACKPORTS = DOWNLOADS / "mesa"
 _LIBRARIES = BACKPORTS / f"usr/lib/{platform.machine()}-linux-gnu"
@@ -46,15 +46,6 @@ def newer_lavapipe():
 def radv(arch):
     """The oldest of the two that knows `arch`."""
     return backports() if str(arch) == "gfx1201" else stock()
-
-
-def private_apt(folder):
-    """Package lists of its own leave the machine's as they are, and need no root."""
-    return [
-        *("apt-get", "-qq", f"-oDir::Etc::SourceList={folder}/sources.list"),
-        *("-oDir::Etc::SourceParts=-", f"-oDir::State::Lists={folder}/lists"),
-        *(f"-oDir::Cache={folder}", "-oAPT::Sandbox::User=root"),
-    ]
 
 
 def download():

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tests.support.rig import Rig, assemble_each
+from tests.support.llvm import assemble_each
+from tests.support.rig import Rig
 from wavedbg import isa
 from wavedbg.isa import Arch, Scalar
 

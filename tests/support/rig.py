@@ -2,16 +2,13 @@
 
 import copy
 import dataclasses
-import functools
-import io
-import re
-import subprocess
 from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
-from elftools.elf.elffile import ELFFile
 
+from tests.support.engine import NEVER
+from tests.support.llvm import assemble
 from wavedbg import target
 from wavedbg.isa import Arch, Scalar
 from wavedbg.program.dispatch import Mapping
@@ -25,31 +22,7 @@ CAREFUL = "careful regions"  # as they are compiled for code that keeps meeting 
 MEMORY = 0x10_0000_0000  # where a rig's global memory lies
 SCRATCH_SIZE = 256
 
-_NEVER_HOT = 2**63
 _END = (0xBFB00000).to_bytes(4, "little")
-
-
-def _llvm_mc(text, arch, wave_size, *options):
-    features = f"-mattr=+real-true16,+wavefrontsize{wave_size}"
-    command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={arch}", features, *options]
-    done = subprocess.run(command, input=text.encode(), capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    return done.stdout
-
-
-@functools.cache
-def assemble(text, arch, wave_size=32):
-    """The code for a program, which may have labels."""
-    elf = _llvm_mc(text, arch, wave_size, "-filetype=obj", "-o", "-")
-    return ELFFile(io.BytesIO(elf)).get_section_by_name(".text").data()
-
-
-def assemble_each(lines, arch, wave_size=32):
-    """The code for each of many instructions, from one run of the assembler."""
-    listing = _llvm_mc("\n".join(lines), arch, wave_size, "-show-encoding").decode()
-    found = re.findall(r"encoding: \[(.*)\]", listing)
-    assert len(found) == len(lines)
-    return [bytes(int(byte, 16) for byte in encoding.split(",")) for encoding in found]
 
 
 class Outcome(NamedTuple):
@@ -70,7 +43,7 @@ class Rig:
             dataclasses.replace(bare_dispatch(arch, wave_size), scratch_size=SCRATCH_SIZE),
             [text, Mapping(MEMORY, self.memory)],
             subset=tier,
-            hot=_NEVER_HOT,
+            hot=NEVER,
         )
         self.execution.set_breakpoints({len(code): None})
         self._start = self.execution.registers(0)

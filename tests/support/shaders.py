@@ -7,8 +7,8 @@ from pathlib import Path
 from unittest import mock
 
 import wavedbg
-from tests.support import mesa
-from tests.support.editors import from_conda_forge, once
+from tests.support import mesa, programs
+from tests.support.downloads import from_conda_forge, once, private_apt
 
 SOURCES = Path(__file__).parents[1] / "shaders/sources"
 
@@ -35,7 +35,7 @@ def newest_mesa(scratch):
         (folder / "status").touch()  # with nothing installed, every dependency is fetched too
         sources = (f"deb http://deb.debian.org/debian {suite} main\n" for suite in _SUITES)
         (folder / "sources.list").write_text("".join(sources))
-        apt = [*mesa.private_apt(folder), f"-oDir::State::status={folder}/status"]
+        apt = [*private_apt(folder), f"-oDir::State::status={folder}/status"]
         subprocess.run([*apt, "update"], check=True)
         fetch = ["install", "-y", "--download-only", "--no-install-recommends", "-t", _SUITES[-1]]
         subprocess.run([*apt, *fetch, "mesa-vulkan-drivers"], check=True)
@@ -59,7 +59,4 @@ def glslang(source, output, *flags):
 
 
 def line_of(name, text):
-    """The number of the one line that holds `text`."""
-    lines = (SOURCES / name).read_text().splitlines()
-    (number,) = (number for number, line in enumerate(lines, 1) if text in line)
-    return number
+    return programs.line_of((SOURCES / name).read_text(), text)

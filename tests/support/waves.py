@@ -7,7 +7,8 @@ import random
 
 import numpy as np
 
-from tests.support.rig import MEMORY, Rig, assemble, assemble_each
+from tests.support.llvm import assemble, assemble_each
+from tests.support.rig import MEMORY, Rig
 from wavedbg import target
 from wavedbg.isa import Arch, Scalar
 from wavedbg.program.dispatch import Mapping

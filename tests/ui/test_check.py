@@ -11,7 +11,7 @@ import pytest
 
 import wavedbg as package
 from tests.support.cli import EXAMPLES, wavedbg
-from tests.support.editors import file_from_npm
+from tests.support.downloads import file_from_npm
 from tests.support.programs import clang_opencl, write
 
 # A race on line 5 against line 6, and a NaN from line 7.

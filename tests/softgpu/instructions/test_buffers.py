@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 
+from tests.support.llvm import assemble
 from tests.support.memories import (
     GLOBAL_SIZE,
     RAW,
@@ -14,7 +15,7 @@ from tests.support.memories import (
     registers,
 )
 from tests.support.models import WAVE_SIZES
-from tests.support.rig import MEMORY, TARGETS, TIERS, assemble, refusal
+from tests.support.rig import MEMORY, TARGETS, TIERS, refusal
 from wavedbg.isa import Arch
 
 ACCESSES = {

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import pytest
 
+from tests.support.llvm import assemble
 from tests.support.models import Case, check, covered, integer_edges
 from tests.support.narrow_floats import (
     KEEP_DENORMALS,
@@ -17,7 +18,7 @@ from tests.support.narrow_floats import (
     rounded,
     value,
 )
-from tests.support.rig import assemble, refusal
+from tests.support.rig import refusal
 from wavedbg.isa import Arch
 
 IDLE_HALF = " :: v_dual_mov_b32 v6, v6"

@@ -4,8 +4,9 @@ import contextlib
 
 import pytest
 
+from tests.support.llvm import assemble
 from tests.support.models import BIT, Case, check, integer_edges
-from tests.support.rig import TIERS, Rig, assemble
+from tests.support.rig import TIERS, Rig
 from tests.support.waves import (
     active_lanes,
     assert_refused,

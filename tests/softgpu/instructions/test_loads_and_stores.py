@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support.llvm import assemble_each
 from tests.support.memories import (
     BUFFER,
     FLAT,
@@ -20,7 +21,7 @@ from tests.support.memories import (
     scattered,
 )
 from tests.support.models import WAVE_SIZES
-from tests.support.rig import MEMORY, TARGETS, TIERS, assemble_each, refusal
+from tests.support.rig import MEMORY, TARGETS, TIERS, refusal
 from wavedbg import isa
 from wavedbg.isa import Arch
 from wavedbg.target.events import Access, Space

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from tests.support.llvm import assemble
 from tests.support.memories import GLOBAL_SIZE, STARTS, benches, descriptor
 from tests.support.models import WAVE_SIZES
-from tests.support.rig import MEMORY, TARGETS, TIERS, assemble, refusal
+from tests.support.rig import MEMORY, TARGETS, TIERS, refusal
 from wavedbg.isa import Arch
 from wavedbg.target.events import Space
 

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.cli import COMMAND, EXAMPLES
 from tests.support.dap import SAXPY, SAXPY_ARGUMENTS
-from tests.support.editors import from_conda_forge, from_npm
+from tests.support.downloads import from_conda_forge, from_npm
 
 ROOT = EXAMPLES.parent
 HELIX_SNIPPET = ROOT / "editors/helix/languages.toml"

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.support.chips import PATIENCE, Bench, assemble, eventually, halves, kernel, packet
+from tests.support.chips import PATIENCE, Bench, eventually, halves, kernel, packet
+from tests.support.llvm import assemble
 from wavedbg.isa import Arch
 from wavedbg.virtualcard.chip import Bank, JobError
 

@@ -1,10 +1,11 @@
-"""Editors and their tools, which are downloaded when a test first needs them."""
+"""Outside tools, which are downloaded when a test first needs them."""
 
 import asyncio
 import fcntl
 import subprocess
+from pathlib import Path
 
-from tests.support.device_libraries import DOWNLOADS
+DOWNLOADS = Path.home() / ".cache/wavedbg-tests"
 
 
 def once(name, install):
@@ -16,6 +17,15 @@ def once(name, install):
             install(folder)
             (folder / ".complete").touch()
     return folder
+
+
+def private_apt(folder):
+    """Package lists of its own leave the machine's as they are, and need no root."""
+    return [
+        *("apt-get", "-qq", f"-oDir::Etc::SourceList={folder}/sources.list"),
+        *("-oDir::Etc::SourceParts=-", f"-oDir::State::Lists={folder}/lists"),
+        *(f"-oDir::Cache={folder}", "-oAPT::Sandbox::User=root"),
+    ]
 
 
 def from_npm(package):
