@@ -8,7 +8,7 @@ import pytest
 from tests.support import kernel_headers
 from wavedbg.hosts.vulkan.structures import Vk
 from wavedbg.isa import Arch
-from wavedbg.virtualcard.kernel import debugfs, page_tables, spaces, uapi
+from wavedbg.virtualcard.kernel import debugfs, page_tables, spaces, uapi, vmids
 from wavedbg.virtualcard.kernel.ioctls.identity import PRODUCTS
 from wavedbg.virtualcard.structures import C_NAMES
 
@@ -112,4 +112,4 @@ def test_page_tables_and_their_registers_are_the_kernels(arch):
     assert reserved == (spaces.RESERVED_BOTTOM, spaces.RESERVED_TOP)
     gc = kernel_headers.registers(arch)
     registers = ("CNTL", *(f"PAGE_TABLE_{name}_ADDR_LO32" for name in ("BASE", "START", "END")))
-    assert spaces.CONTEXT_REGISTERS[arch] == tuple(gc[f"regGCVM_CONTEXT0_{n}"] for n in registers)
+    assert vmids.CONTEXT_REGISTERS[arch] == tuple(gc[f"regGCVM_CONTEXT0_{n}"] for n in registers)

@@ -19,7 +19,7 @@ from wavedbg.virtualcard import Card, Machine
 from wavedbg.virtualcard.folders import private_folder
 from wavedbg.virtualcard.kernel import arguments
 from wavedbg.virtualcard.kernel.uapi import Ioctl, SyncFlag, VmOperation
-from wavedbg.virtualcard.shim import library
+from wavedbg.virtualcard.shim import building, library
 
 # Python's own calls go through the library when it is preloaded.
 PRELUDE = """
@@ -210,6 +210,7 @@ def test_the_folder_of_a_process_that_was_killed_is_removed_and_no_other(monkeyp
 
 
 def test_a_missing_libdrm_names_its_package(card, monkeypatch):
-    monkeypatch.setattr(library, "_LIBDRM", {"libdrm_absent.so.1": "libdrm-amdgpu1"})
+    for module in (building, library):
+        monkeypatch.setattr(module, "LIBDRM", {"libdrm_absent.so.1": "libdrm-amdgpu1"})
     with pytest.raises(InputError, match="install the package libdrm-amdgpu1"):
         card.load("libc.so.6")

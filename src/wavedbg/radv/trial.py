@@ -36,11 +36,8 @@ class _Recorder(Overseer):
         if (dispatch := launch.dispatch).groups == tracers.GROUPS:
             memory = read_memory(launch.mappings, dispatch.entry, limits.SOURCE_FILE)
             try:
-                self.seen = (
-                    dispatch,
-                    memory,
-                    find_linkage(self._pipeline, dispatch, launch.mappings),
-                )
+                linkage = find_linkage(self._pipeline, dispatch, launch.mappings)
+                self.seen = dispatch, memory, linkage
             except InputError as error:
                 self.trouble = str(error)
         return True

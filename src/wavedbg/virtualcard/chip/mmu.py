@@ -99,6 +99,15 @@ class Mmu:
         registers.set("GCVM_L2_PROTECTION_FAULT_ADDR_HI32", page >> 32)
         job.listener.fault(VmFault(job.vmid, page << tables.PAGE_SHIFT, status))
 
+    def refused(
+        self, job: Job, address: int, size: int, client: Client, *, write: bool = False
+    ) -> int | None:
+        """The first of some addresses that the job cannot reach, which is then reported."""
+        first = self.translation(job.vmid).first_refused(address, size, write=write)
+        if first is not None:
+            self.report(job, first, client, write=write)
+        return first
+
     def _root(self, vmid: int) -> tables.Root:
         registers, control = self._registers, f"GCVM_CONTEXT{vmid}_CNTL"
         stems = (f"GCVM_CONTEXT{vmid}_PAGE_TABLE_{n}_ADDR" for n in ("BASE", "START", "END"))

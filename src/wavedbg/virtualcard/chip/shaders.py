@@ -90,15 +90,13 @@ class ShaderArray:
     def _check_scratch(self, queue: RegisterFile, job: Job) -> None:
         """Scratch is kept beside each wave, but a card would need the ring."""
         address, size = launches.scratch_ring(self._design, queue)
-        refused = self._mmu.translation(job.vmid).first_refused(address, size, write=True)
+        refused = self._mmu.refused(job, address, size, Client.VECTOR, write=True)
         if refused is not None:
-            self._mmu.report(job, refused, Client.VECTOR, write=True)
             raise JobError(f"cannot write the scratch ring at {refused:#x}")
 
     def _check_prefetch(self, entry: int, queue: RegisterFile, job: Job) -> None:
         """A card fetches the start of a program before its first wave runs."""
         size = queue.get("PGM_RSRC3", "INST_PREF_SIZE") * _PREFETCH_GRANULE
-        refused = self._mmu.translation(job.vmid).first_refused(entry, size, write=False)
+        refused = self._mmu.refused(job, entry, size, Client.INSTRUCTION)
         if refused is not None:
-            self._mmu.report(job, refused, Client.INSTRUCTION)
             raise JobError(f"cannot prefetch code at {refused:#x}, as INST_PREF_SIZE asks")

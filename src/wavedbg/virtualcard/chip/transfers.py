@@ -106,9 +106,8 @@ class Transfers:
         return self._mmu.translation(self._job.vmid).read(address, size)
 
     def _require(self, address: int, size: int, *, write: bool) -> None:
-        refused = self._mmu.translation(self._job.vmid).first_refused(address, size, write=write)
+        refused = self._mmu.refused(self._job, address, size, Client.COMMAND_PROCESSOR, write=write)
         if refused is not None:
-            self._mmu.report(self._job, refused, Client.COMMAND_PROCESSOR, write=write)
             raise JobError(f"cannot {'write' if write else 'read'} memory at {refused:#x}")
 
 

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from wavedbg.virtualcard.kernel.driver import Driver
 from wavedbg.virtualcard.kernel.fences import SyncObject, when_signalled
 from wavedbg.virtualcard.kernel.files import File, Handles, require
+from wavedbg.virtualcard.kernel.jobs import Context
 from wavedbg.virtualcard.kernel.memory import Buffer
-from wavedbg.virtualcard.kernel.scheduler import Context
 from wavedbg.virtualcard.kernel.spaces import SIZE, AddressSpace
 from wavedbg.virtualcard.kernel.uapi import Ioctl
 from wavedbg.virtualcard.shim import Call, Refusal

@@ -5,9 +5,10 @@ import collections
 from wavedbg.isa import Arch
 from wavedbg.virtualcard.chip import Chip
 from wavedbg.virtualcard.kernel.fences import Monitor
+from wavedbg.virtualcard.kernel.jobs import Overseer
 from wavedbg.virtualcard.kernel.memory import Heap
-from wavedbg.virtualcard.kernel.scheduler import Overseer, Scheduler
-from wavedbg.virtualcard.kernel.spaces import Vmids
+from wavedbg.virtualcard.kernel.scheduler import Scheduler
+from wavedbg.virtualcard.kernel.vmids import Vmids
 from wavedbg.virtualcard.machine import Machine
 
 _REMEMBERED = 2**16

@@ -1,75 +1,22 @@
-"""Jobs, and the rings that run them in turn until they finish, fail or time out."""
+"""The rings, which run jobs in turn until they finish, fail or time out."""
 
-import collections
 import errno
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wavedbg.errors import InputError
 from wavedbg.virtualcard.chip import Chip, JobError, Launch, Listener, Queue, VmFault
-from wavedbg.virtualcard.kernel.fences import Fence, Fences, Monitor, pending
-from wavedbg.virtualcard.kernel.memory import Buffer
-from wavedbg.virtualcard.kernel.spaces import AddressSpace, Vmids
+from wavedbg.virtualcard.kernel.fences import Monitor, pending
+from wavedbg.virtualcard.kernel.jobs import Context, Job, Overseer
 from wavedbg.virtualcard.kernel.uapi import Engine
-from wavedbg.virtualcard.shim import Call
+from wavedbg.virtualcard.kernel.vmids import Vmids
 
 RINGS = {Engine.GFX: 1, Engine.COMPUTE: 4}
-MOST_IN_FLIGHT = 32  # jobs of one entity
 
 _DEFAULT_TIMEOUTS = {Engine.GFX: 10_000, Engine.COMPUTE: 60_000}  # milliseconds
-
-
-@dataclass(eq=False)
-class Entity:
-    """One context's jobs for one ring, which run in the order of their numbers."""
-
-    engine: Engine
-    ring: int
-    submitted: int = 0
-    recent: collections.deque[Fence] = field(default_factory=collections.deque)
-
-
-@dataclass(eq=False)
-class Context:
-    resets_at_creation: int
-    resets_at_query: int
-    guilty: bool = False
-    clocks: int = 0  # the stable power state that it asked for
-    entities: dict[tuple[int, int], Entity] = field(default_factory=dict)
-
-
-@dataclass(eq=False)
-class Job:
-    process: int
-    space: AddressSpace
-    context: Context
-    entity: Entity
-    commands: list[tuple[int, int]] = field(default_factory=list)  # address, dwords
-    buffers: list[Buffer] = field(default_factory=list)
-    dependencies: Fences = ()
-    user_fence: NDArray[np.uint8] | None = None  # where the number goes when it is done
-    number: int = 0
-    fence: Fence = field(default_factory=Fence)
-    cancel: threading.Event = field(default_factory=threading.Event)
-
-
-class Overseer(Listener):
-    """Hears of all that a card does. Calls about one job come from one thread, its ring's."""
-
-    def begin(self, job: Job, vmid: int) -> None:
-        """The job does not start until this returns."""
-
-    def failed(self, job: Job, error: JobError) -> None:
-        """Its context is lost. The program learns that once this has returned."""
-
-    def vulkan(self, call: Call) -> int:
-        """Answer the Vulkan layer."""
-        return -errno.ENOSYS
 
 
 class Scheduler:

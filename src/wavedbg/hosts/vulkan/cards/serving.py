@@ -12,7 +12,7 @@ from wavedbg.hosts.vulkan.cards import tap
 from wavedbg.hosts.vulkan.layers import Layers
 from wavedbg.isa import Arch
 from wavedbg.virtualcard.folders import private_folder
-from wavedbg.virtualcard.shim import Channel, library
+from wavedbg.virtualcard.shim import Channel, building, library
 
 
 @contextlib.contextmanager
@@ -28,7 +28,7 @@ def on_card(supervisor: Supervisor, layers: Layers, environment: dict[str, str])
             listener = tap.Tap(supervisor, layers, card)
         folder = stack.enter_context(private_folder())
         path = folder / "libwavedbg-tap.so"
-        path.write_bytes(library.layer_with(tap.SOURCE))
+        path.write_bytes(building.layer_with(tap.SOURCE))
         channel = Channel(folder / "channel", listener.answer)
         stack.callback(listener.close)
         stack.callback(channel.close)

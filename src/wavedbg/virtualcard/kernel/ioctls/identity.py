@@ -161,7 +161,7 @@ def _device(driver: Driver) -> answers.Device:
         vram_type=_GDDR6,
         vram_bit_width=64 * design.engines,
         wave_front_size=32,
-        num_shader_visible_vgprs=1536,
+        num_shader_visible_vgprs=design.vgprs_per_simd,
         num_tcc_blocks=4 * design.engines,
         tcp_cache_size=32,
         num_sqc_per_wgp=1,

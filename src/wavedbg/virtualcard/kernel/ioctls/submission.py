@@ -12,8 +12,9 @@ from wavedbg.virtualcard.kernel.fences import Fence, SyncObject, pending
 from wavedbg.virtualcard.kernel.files import require
 from wavedbg.virtualcard.kernel.ioctls.buffers import deadline, listed_buffers
 from wavedbg.virtualcard.kernel.ioctls.synchronisation import submitted
+from wavedbg.virtualcard.kernel.jobs import Context, Entity, Job
 from wavedbg.virtualcard.kernel.memory import PAGE
-from wavedbg.virtualcard.kernel.scheduler import MOST_IN_FLIGHT, RINGS, Context, Entity, Job
+from wavedbg.virtualcard.kernel.scheduler import RINGS
 from wavedbg.virtualcard.kernel.uapi import (
     Chunk,
     ContextOperation,
@@ -27,6 +28,7 @@ from wavedbg.virtualcard.shim import Call, Refusal
 
 MOST_COMMAND_BUFFERS = {Engine.GFX: 192, Engine.COMPUTE: 125}
 
+_MOST_IN_FLIGHT = 32  # jobs of one entity
 _MOST_DWORDS = 0xFFFFF
 _MOST_FETCHED = 1 << 16  # chunks, fences, or dwords in a chunk
 _LATEST = (1 << 64) - 1
@@ -147,9 +149,9 @@ def _entity(owner: Context, engine: int, instance: int, ring: int) -> Entity:
 
 
 def _has_room(entity: Entity) -> bool:
-    while len(entity.recent) >= MOST_IN_FLIGHT and entity.recent[0].signalled:
+    while len(entity.recent) >= _MOST_IN_FLIGHT and entity.recent[0].signalled:
         entity.recent.popleft()
-    return len(entity.recent) < MOST_IN_FLIGHT
+    return len(entity.recent) < _MOST_IN_FLIGHT
 
 
 def _fence(
