@@ -160,7 +160,7 @@ def test_the_vmid_probe_is_what_its_comments_say(arch):
         global_store_b32 v0, v1, s[0:1]
         s_endpgm
     """
-    assert vmid.probe_code(arch) == llvm.assemble(text, arch)
+    assert vmid.probe_code(arch) == tuple(memoryview(llvm.assemble(text, arch)).cast("I"))
 
 
 def dispatch(arch, **changes):

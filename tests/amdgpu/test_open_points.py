@@ -8,9 +8,9 @@ from tests.support.machines import device_on, state
 from tests.support.programs import assembly, load_source
 from wavedbg import program
 from wavedbg.amdgpu import jobs
-from wavedbg.amdgpu.execution import CardExecution
 from wavedbg.amdgpu.lease import Lease
 from wavedbg.amdgpu.mirror import Mirror
+from wavedbg.amdgpu.target import Radeon
 from wavedbg.amdgpu.traps.layout import Board
 from wavedbg.amdgpu.traps.mailbox import Mailbox
 from wavedbg.amdgpu.waves import fleet
@@ -42,7 +42,8 @@ def shifting(kernel, by):
 
 
 def started(card, launch):
-    return CardExecution(device_on(card), launch.dispatch, launch.mappings, deterministic=True)
+    radeon = Radeon(lambda _: device_on(card))
+    return radeon.start(launch.dispatch, launch.mappings, deterministic=True)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,13 @@ import pytest
 from tests.support import kernel_headers
 from tests.support.machines import device_on
 from wavedbg.amdgpu import CardError, pm4
+from wavedbg.amdgpu.pm4 import Opcode
 from wavedbg.amdgpu.programs import requests
 from wavedbg.amdgpu.programs.pieces import Pieces
 from wavedbg.amdgpu.programs.program import made_visible
 from wavedbg.amdgpu.programs.requests import File, MapOperation, Queue, Span, Submission
 from wavedbg.amdgpu.programs.space import Space
-from wavedbg.amdgpu.programs.stream import Opcode, Packet, QueueState, packets
+from wavedbg.amdgpu.programs.stream import Packet, QueueState, packets
 from wavedbg.amdgpu.uapi import PAGE
 from wavedbg.isa import Arch
 from wavedbg.virtualcard import Card

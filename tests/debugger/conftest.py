@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from wavedbg import Launch, program
-from wavedbg.amdgpu.execution import PRECISE_MEMORY
+from wavedbg.amdgpu.waves.watching import PRECISE_MEMORY
 from wavedbg.api.targets import DEFAULT_DEVICE
 from wavedbg.isa import Arch
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from ctypes import Structure, byref, c_uint32, c_uint64, c_void_p, pointer, sizeof
@@ -135,6 +136,12 @@ class Device:
         self._buffers.append(buffer)
         return buffer
 
+    def put(self, words: Sequence[int]) -> Buffer:
+        """Commands, or code."""
+        buffer = self.allocate(4 * len(words), writable=False, executable=True)
+        buffer.write(0, struct.pack(f"<{len(words)}I", *words))
+        return buffer
+
     @cached_property
     def witness(self) -> Buffer:
         """A buffer that every job lists, so that the kernel can be asked whether any is running."""
@@ -184,7 +191,7 @@ class Device:
         self._undo.callback(self._drm.release, "cs_ctx_free", context)
         return context
 
-    def _list(self, buffers: Sequence[Buffer] | set[Buffer]) -> c_void_p:
+    def _list(self, buffers: set[Buffer]) -> c_void_p:
         handles = (c_void_p * len(buffers))(*(buffer.handle for buffer in buffers))
         arguments = (self._handle, len(buffers), handles, None)
         return self._drm.create("list a job's buffers", "bo_list_create", *arguments)

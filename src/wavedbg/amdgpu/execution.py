@@ -1,6 +1,5 @@
 """A dispatch of our own on a card, behind the target protocol."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from wavedbg import target
 from wavedbg.amdgpu import jobs
+from wavedbg.amdgpu.atlas import is_writable
 from wavedbg.amdgpu.device import Device
 from wavedbg.amdgpu.lease import Lease
 from wavedbg.amdgpu.mirror import Mirror
@@ -18,18 +18,11 @@ from wavedbg.amdgpu.waves.watching import Vigilance
 from wavedbg.program.dispatch import Dispatch, Mapping
 from wavedbg.target import Access, Event, Registers, Space, Watch
 
-PRECISE_MEMORY = "WAVEDBG_PRECISE_MEMORY"
-
 _UNTOUCHED = 0xA5  # fills the margins, where the page tables would let a store pass
 
 
-def chosen_vigilance() -> Vigilance:
-    is_precise = os.environ.get(PRECISE_MEMORY, "") not in ("", "0")
-    return Vigilance.HOST if is_precise else Vigilance.CARD
-
-
 class CardExecution(Attachment):
-    """It owns the device. Since it can start again, it can also catch a late fault in the act."""
+    """Closing it closes the device. It can start again, and so catch a late fault in the act."""
 
     def __init__(
         self,
@@ -43,22 +36,10 @@ class CardExecution(Attachment):
         self._device, self._mappings = device, mappings
         self._first_contents: dict[Mapping, NDArray[np.uint8]] = {}
         self._is_edited = self._has_results = False
-        try:
-            lease = Lease(device)
-            self._mirror = Mirror(device, mappings, cached=False)
-            super().__init__(
-                lease,
-                self._mirror,
-                dispatch,
-                mappings,
-                debugged=deterministic,
-                seed=seed,
-                vigilance=chosen_vigilance(),
-            )
-            self._launch()
-        except BaseException:
-            device.close()
-            raise
+        lease = Lease(device)
+        self._mirror = Mirror(device, mappings, cached=False)
+        super().__init__(lease, self._mirror, dispatch, mappings, debugged=deterministic, seed=seed)
+        self._launch()
 
     def restart(self) -> None:
         self.detach()
@@ -76,7 +57,7 @@ class CardExecution(Attachment):
     def write(self, space: Space, address: int, data: bytes, wave: int = 0, lane: int = 0) -> None:
         super().write(space, address, data, wave, lane)
         self._is_edited, self._has_results = True, False
-        mapping = self._bounds.mapping_at(address) if space is Space.GLOBAL else None
+        mapping = self._bounds.atlas.at(address) if space is Space.GLOBAL else None
         if mapping and mapping.executable:  # listings are made from the host's copy
             self._remember(mapping)
             edited = self._code.read(mapping.address, mapping.data.size)
@@ -163,7 +144,7 @@ class CardExecution(Attachment):
         self._code.unpatch()
         if self._debugged:
             for mapping in self._mappings:
-                if mapping.writable and mapping.data.flags.writeable:
+                if is_writable(mapping):
                     self._remember(mapping)
         self._mirror.download()
         self._has_results = True

@@ -1,7 +1,6 @@
 """A dispatch on its way through the card."""
 
 import errno
-import struct
 from dataclasses import replace
 
 from wavedbg.amdgpu import pm4, registers
@@ -35,7 +34,7 @@ class Job:
         try:
             ended = self._device.wait(self._fence, seconds)
         except DriverError as error:
-            *_, cause = "`dmesg` may say more", *self._device.system.log()
+            cause = self._device.system.latest_complaint()
             raise JobLost(f"{_ENDINGS.get(error.code, error)}; {cause}") from None
         while ended and self._buffers:
             self._buffers.pop().free()
@@ -56,8 +55,7 @@ def launch(device: Device, dispatch: Dispatch, *, traps: bool = True) -> Job:
         buffers.append(device.allocate(device.shader_engines * waves * wave_bytes, vram=True))
         scratch = pm4.Scratch(buffers[0].address, waves, wave_bytes)
     words = pm4.commands(dispatch, scratch)
-    commands = device.allocate(4 * len(words), writable=False, executable=True)
-    commands.write(0, struct.pack(f"<{len(words)}I", *words))
+    commands = device.put(words)
     return Job(device, device.submit(commands, len(words)), [*buffers, commands])
 
 

@@ -11,23 +11,48 @@ from wavedbg.isa import Arch
 from wavedbg.program.dispatch import Dispatch
 
 PADDING = 0xFFFF_1000  # a whole NOP in one dword
-SCRATCH_GRANULE = 256
+SCRATCH_GRANULE, LDS_GRANULE = 256, 512
+CS_PARTIAL_FLUSH = 7 | 4 << 8
+# For all addresses, write back and invalidate every cache, that of instructions too.
+EVERY_CACHE = (0, 0xFFFF_FFFF, 0xFF_FFFF, 0, 0, 0xA, 0xC3B1)
 
 _ALIGNMENT = 8  # dwords
-LDS_GRANULE = 512
 _USER_SGPRS = 16
 _ALL = 0xFFFF_FFFF
 _INTERLEAVE = 64  # work-items sent to one shader engine before the next has a turn
-CS_PARTIAL_FLUSH = 7 | 4 << 8
-# For all addresses, write back and invalidate every cache, that of instructions too.
-EVERY_CACHE = (0, _ALL, 0xFF_FFFF, 0, 0, 0xA, 0xC3B1)
 
 
 class Opcode(IntEnum):
+    """Those that we send, and that RADV uses for compute and transfers."""
+
+    NOP = 0x10
+    SET_BASE = 0x11
+    CLEAR_STATE = 0x12
     DISPATCH_DIRECT = 0x15
+    DISPATCH_INDIRECT = 0x16
+    ATOMIC_MEM = 0x1E
+    SET_PREDICATION = 0x20
+    COND_EXEC = 0x22
+    CONTEXT_CONTROL = 0x28
+    WRITE_DATA = 0x37
+    WAIT_REG_MEM = 0x3C
+    INDIRECT_BUFFER = 0x3F
+    COPY_DATA = 0x40
+    PFP_SYNC_ME = 0x42
     EVENT_WRITE = 0x46
+    RELEASE_MEM = 0x49
+    DMA_DATA = 0x50
     ACQUIRE_MEM = 0x58
+    LOAD_SH_REG_INDEX = 0x63
+    SET_CONTEXT_REG = 0x69
     SET_SH_REG = 0x76
+    SET_UCONFIG_REG = 0x79
+    SET_UCONFIG_REG_INDEX = 0x7A
+    SET_SH_REG_INDEX = 0x9B
+    SET_CONTEXT_REG_PAIRS = 0xB8
+    SET_CONTEXT_REG_PAIRS_PACKED = 0xB9
+    SET_SH_REG_PAIRS = 0xBA
+    SET_UCONFIG_REG_PAIRS = 0xBE
 
 
 @dataclass(frozen=True)
@@ -72,6 +97,11 @@ def commands(dispatch: Dispatch, scratch: Scratch) -> list[int]:
         *_packet(Opcode.ACQUIRE_MEM, *EVERY_CACHE),
     ]
     return padded(words)
+
+
+def header(opcode: Opcode, dwords: int, *, is_compute: bool) -> int:
+    """Of a type 3 packet whose body has so many dwords."""
+    return 3 << 30 | dwords - 1 << 16 | opcode << 8 | is_compute << 1
 
 
 def padded(words: list[int]) -> list[int]:
@@ -132,5 +162,4 @@ def _set(first: Compute, *values: int) -> list[int]:
 
 
 def _packet(opcode: Opcode, *body: int) -> list[int]:
-    """Type 3, for the compute engine."""
-    return [3 << 30 | len(body) - 1 << 16 | opcode << 8 | 1 << 1, *body]
+    return [header(opcode, len(body), is_compute=True), *body]

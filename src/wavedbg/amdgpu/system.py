@@ -33,6 +33,10 @@ class System:
     environment: Mapping[str, str] = field(default_factory=dict)  # added for child processes
     log: Callable[[], Sequence[str]] = tuple  # the driver's complaints, if they can be had
 
+    def latest_complaint(self) -> str:
+        """The driver's, or else where to look for it."""
+        return complaints[-1] if (complaints := self.log()) else "`dmesg` may say more"
+
     def exists(self, path: str) -> bool:
         return bool(self._libc.access(os.fsencode(path), os.F_OK) == 0)
 

@@ -1,7 +1,5 @@
 """Finding the reserved VMID. The kernel does not say which it is, but a wave knows its own."""
 
-import struct
-
 from wavedbg.amdgpu import registers
 from wavedbg.amdgpu.device import Device
 from wavedbg.amdgpu.jobs import launch
@@ -11,6 +9,7 @@ from wavedbg.isa import Arch
 from wavedbg.program.dispatch import Dispatch
 
 DRM_VMIDS = range(1, 8)  # 0 is the kernel's own, and the rest are KFD's
+S_ENDPGM = 0xBFB0_0000
 
 _READ_ID = (
     0xB882_F818,  # s_getreg_b32 s2, hwreg(HW_REG_HW_ID2)
@@ -21,15 +20,13 @@ _STORE = {  # global_store_b32 v0, v1, s[0:1]
     Arch.GFX1100: (0xDC6A_0000, 0x0000_0100),
     Arch.GFX1201: (0xEE06_8000, 0x0080_0000, 0x0000_0000),
 }
-_S_ENDPGM = 0xBFB0_0000
 _USER_SGPRS = 16  # gfx1100 has an erratum that affects wave32 with fewer
 _UNANSWERED = b"\xff" * 4
 _PATIENCE = 60  # seconds, since the job may queue behind others
 
 
-def probe_code(arch: Arch) -> bytes:
-    words = (*_READ_ID, *_STORE[arch], _S_ENDPGM)
-    return struct.pack(f"<{len(words)}I", *words)
+def probe_code(arch: Arch) -> tuple[int, ...]:
+    return (*_READ_ID, *_STORE[arch], S_ENDPGM)
 
 
 def find_vmid(device: Device) -> int:
@@ -43,16 +40,14 @@ def find_vmid(device: Device) -> int:
 
 
 def _ask(device: Device) -> int:
-    code = device.allocate(PAGE, writable=False, executable=True)
-    answer = device.allocate(PAGE)
-    code.write(0, probe_code(device.arch))
+    code, answer = device.put(probe_code(device.arch)), device.allocate(PAGE)
     answer.write(0, _UNANSWERED)
     dispatch = Dispatch(
         arch=device.arch,
         wave_size=32,
         entry=code.address,
         rsrc1=0,
-        rsrc2=_USER_SGPRS << 1,
+        rsrc2=registers.COMPUTE_PGM_RSRC2__USER_SGPR(_USER_SGPRS),
         rsrc3=0,
         user_sgprs=(answer.address & 0xFFFF_FFFF, answer.address >> 32, *[0] * (_USER_SGPRS - 2)),
         groups=(1, 1, 1),

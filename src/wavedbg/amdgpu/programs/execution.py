@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 
 from wavedbg import target
 from wavedbg.amdgpu import jobs
-from wavedbg.amdgpu.execution import chosen_vigilance
+from wavedbg.amdgpu.atlas import Atlas
 from wavedbg.amdgpu.lease import Lease
 from wavedbg.amdgpu.mirror import Mirror
 from wavedbg.amdgpu.programs.guest import Guest
 from wavedbg.amdgpu.programs.program import Program
 from wavedbg.amdgpu.waves.attachment import Attachment
-from wavedbg.amdgpu.waves.bounds import Bounds
-from wavedbg.errors import InputError
 from wavedbg.isa import Arch, Instruction
 from wavedbg.program import PreparedLaunch
 from wavedbg.program.dispatch import Dispatch, Mapping
@@ -31,7 +29,7 @@ def in_program(guest: Guest, launch: PreparedLaunch) -> Iterator[target.Target]:
     """
     program = guest.program
     with program.stopped(), program.space.uncached(launch.extents), guest.debugging() as lease:
-        yield _Target(program, lease, _Memory(guest, launch.dispatch, launch.mappings))
+        yield _Target(program, lease, _Memory(guest, launch.mappings))
 
 
 @dataclass(frozen=True)
@@ -47,13 +45,7 @@ class _Target:
         self.lease.drain()
         self.memory.code.upload()
         execution = _Execution(
-            self.lease,
-            self.memory,
-            dispatch,
-            mappings,
-            debugged=deterministic,
-            seed=seed,
-            vigilance=chosen_vigilance(),
+            self.lease, self.memory, dispatch, mappings, debugged=deterministic, seed=seed
         )
         execution.program = self.program
         execution.attach(jobs.launch(self.lease.device, execution.prepare()))
@@ -80,32 +72,24 @@ class _Execution(Attachment):
 
 
 class _Memory:
-    def __init__(self, guest: Guest, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
-        self._bounds = Bounds(dispatch, mappings)
+    def __init__(self, guest: Guest, mappings: Sequence[Mapping]) -> None:
+        self._atlas = Atlas(mappings)
         self.code = Mirror(guest, [each for each in mappings if each.executable], cached=False)
 
     def read(self, address: int, size: int) -> bytes:
-        if self._is_code(address):
+        if self._atlas.has_code_at(address):
             return self.code.read(address, size)
         return b"".join(piece.tobytes() for piece in self._pieces(address, size))
 
     def write(self, address: int, data: bytes) -> None:
-        if self._is_code(address):
+        if self._atlas.has_code_at(address):
             self.code.write(address, data)
             return
         rest = np.frombuffer(data, np.uint8)
-        for piece in list(self._pieces(address, len(data))):
+        for piece in self._pieces(address, len(data)):
             piece[:], rest = rest[: piece.size], rest[piece.size :]
             piece[-1:].tobytes()  # PCIe lets no read overtake a write
 
-    def _is_code(self, address: int) -> bool:
-        mapping = self._bounds.mapping_at(address)
-        return mapping is not None and mapping.executable
-
-    def _pieces(self, address: int, size: int) -> Iterator[NDArray[np.uint8]]:
-        end = address + size
-        while address < end:
-            if (mapping := self._bounds.mapping_at(address)) is None:
-                raise InputError(f"cannot access memory at {address:#x}")
-            yield mapping.data[address - mapping.address : end - mapping.address]
-            address = mapping.end
+    def _pieces(self, address: int, size: int) -> list[NDArray[np.uint8]]:
+        pieces = self._atlas.pieces(address, size)
+        return [each.data[start - each.address : end - each.address] for each, start, end in pieces]

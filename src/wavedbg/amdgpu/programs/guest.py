@@ -1,7 +1,6 @@
 """The card as we use it from inside a program's address space."""
 
 import contextlib
-import struct
 from collections.abc import Iterator, Sequence
 from ctypes import byref, c_uint64
 
@@ -62,12 +61,6 @@ class Guest(Device):
             buffer.free()
         self._buffers = [each for each in self._buffers if not each.freed]
         self._next_address = address
-
-    def put(self, words: Sequence[int]) -> Buffer:
-        """Commands, or code."""
-        buffer = self.allocate(4 * len(words), writable=False, executable=True)
-        buffer.write(0, struct.pack(f"<{len(words)}I", *words))
-        return buffer
 
     def submit(self, commands: Buffer, dwords: int) -> libdrm.Fence:
         held, number, ring = Held(), c_uint64(), (uapi.HW_IP_COMPUTE, 0, 0)

@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 from wavedbg.amdgpu import pm4, uapi
 from wavedbg.amdgpu.libdrm import DriverError
+from wavedbg.amdgpu.pm4 import Opcode
 from wavedbg.amdgpu.programs.guest import Guest
 from wavedbg.amdgpu.programs.requests import Chunk, Span, Submission
-from wavedbg.amdgpu.programs.stream import Opcode, Packet, QueueState
+from wavedbg.amdgpu.programs.stream import Packet, QueueState
 from wavedbg.amdgpu.registers import Compute
 from wavedbg.amdgpu.system import CardError
+from wavedbg.amdgpu.vmid import S_ENDPGM
 
 _MOST_DWORDS = 0xF_FF00  # in one command buffer, with room to pad it
 _AWAIT_COPIES = 1 << 31 | 3 << 29 | 3 << 20, 0, 0, 0, 0, 0  # a DMA_DATA of no bytes, with CP_SYNC
-_NOTHING = [0xBFB0_0000] * (8 << 10)  # s_endpgm, as far as any shader's INST_PREF_SIZE reaches
+_NOTHING = [S_ENDPGM] * (8 << 10)  # as far as any shader's INST_PREF_SIZE reaches
 
 
 class Pieces:
@@ -75,7 +77,7 @@ class Pieces:
         is_compute = self._submission.queue.engine == uapi.HW_IP_COMPUTE
 
         def ours(opcode: Opcode, *body: int) -> Packet:
-            return Packet(3 << 30 | len(body) - 1 << 16 | opcode << 8 | is_compute << 1, body)
+            return Packet(pm4.header(opcode, len(body), is_compute=is_compute), body)
 
         def code(entry: int) -> Packet:
             return ours(Opcode.SET_SH_REG, Compute.PGM_LO, *pm4.shifted(entry))

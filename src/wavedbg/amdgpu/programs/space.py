@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wavedbg.amdgpu.atlas import Atlas
 from wavedbg.amdgpu.buffers import ADDRESS_MASK, canonical
 from wavedbg.amdgpu.libdrm import DriverError
 from wavedbg.amdgpu.programs import requests
@@ -38,12 +39,12 @@ class Space:
         self._libc.mmap.restype = ctypes.c_void_p
         self._ranges: list[_Range] = []  # in order
         self._views: dict[int, NDArray[np.uint8]] = {}  # of buffers, by handle
-        self._mappings: list[Mapping] | None = None
+        self._known: Atlas | None = None  # until the ranges change
 
     def follow(self, request: bytes) -> None:
         """A GEM_VA that has succeeded. Sparse ranges with no memory are left out."""
         handle, operation, flags, address, offset, size = MAP_REQUEST.unpack(request)
-        start, self._mappings = address & ADDRESS_MASK, None
+        start, self._known = address & ADDRESS_MASK, None
         if operation == MapOperation.UNMAP:  # which goes by the address alone
             self._ranges = [each for each in self._ranges if each.start != start]
             return
@@ -55,35 +56,24 @@ class Space:
         """A buffer that has been closed."""
         self._ranges = [each for each in self._ranges if each.handle != handle]
         self._views.pop(handle, None)
-        self._mappings = None
+        self._known = None
 
     @property
     def mappings(self) -> list[Mapping]:
         """The memory itself, and no copy. Buffers that the CPU cannot map are left out."""
-        if self._mappings is None:
-            self._mappings = []
-            for each in self._ranges:
-                with contextlib.suppress(CardError):
-                    view = self._view(each.handle, each.offset + each.end - each.start)
-                    data = view[each.offset :][: each.end - each.start]
-                    writable = bool(each.flags & Page.WRITEABLE)
-                    self._mappings.append(Mapping(each.start, data, writable))
-        return self._mappings
+        return self._atlas.mappings
 
     def rest(self, address: int) -> NDArray[np.uint8]:
         """From an address to the end of its mapping."""
-        address, mappings = address & ADDRESS_MASK, self.mappings
-        index = bisect.bisect_right(mappings, address, key=lambda each: each.address) - 1
-        if index < 0 or address >= mappings[index].end:
+        address &= ADDRESS_MASK
+        if (mapping := self._atlas.at(address)) is None:
             raise CardError(f"a command reaches {address:#x}, where there is no memory")
-        return mappings[index].data[address - mappings[index].address :]
+        return mapping.data[address - mapping.address :]
 
     def dwords(self, address: int, count: int) -> tuple[int, ...]:
         data = self.rest(address)[: 4 * count].tobytes()
-        if len(data) < 4 * count:
-            return self.dwords(address, had := len(data) // 4) + self.dwords(
-                address + len(data), count - had
-            )
+        while missing := 4 * count - len(data):
+            data += self.rest(address + len(data))[:missing].tobytes()
         return struct.unpack(f"<{count}I", data)
 
     @contextlib.contextmanager
@@ -95,6 +85,18 @@ class Space:
                 undo.callback(self._put_back, each)
                 self._remap(each, each.flags & ~requests.MEMORY_TYPE | Page.UNCACHED)
             yield
+
+    @property
+    def _atlas(self) -> Atlas:
+        if self._known is None:
+            mappings = []
+            for each in self._ranges:
+                with contextlib.suppress(CardError):
+                    view = self._view(each.handle, each.offset + each.end - each.start)
+                    data = view[each.offset :][: each.end - each.start]
+                    mappings.append(Mapping(each.start, data, bool(each.flags & Page.WRITEABLE)))
+            self._known = Atlas(mappings)
+        return self._known
 
     def _put_back(self, mapped: _Range) -> None:
         with contextlib.suppress(DriverError):  # the kernel may not, once the program is killed

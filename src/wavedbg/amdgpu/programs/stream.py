@@ -1,10 +1,10 @@
 """Reading the packets that a program submits, and the state that they leave in its queue."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 from wavedbg.amdgpu import pm4, registers
+from wavedbg.amdgpu.pm4 import Opcode
 from wavedbg.amdgpu.programs.requests import Span
 from wavedbg.amdgpu.registers import Compute
 from wavedbg.amdgpu.system import CardError
@@ -16,39 +16,6 @@ Read = Callable[[int, int], Sequence[int]]  # so many dwords at a GPU address
 _CHAIN = 1 << 20
 _UNEVEN = 1 << 1 | 1 << 5  # of an initiator: PARTIAL_TG_EN, USE_THREAD_DIMENSIONS
 _START_STATISTICS, _STOP_STATISTICS, _SAMPLE_STATISTICS = 0x19, 0x1A, 0x1E  # events
-
-
-class Opcode(IntEnum):
-    """Those that RADV uses for compute and transfers."""
-
-    NOP = 0x10
-    SET_BASE = 0x11
-    CLEAR_STATE = 0x12
-    DISPATCH_DIRECT = 0x15
-    DISPATCH_INDIRECT = 0x16
-    ATOMIC_MEM = 0x1E
-    SET_PREDICATION = 0x20
-    COND_EXEC = 0x22
-    CONTEXT_CONTROL = 0x28
-    WRITE_DATA = 0x37
-    WAIT_REG_MEM = 0x3C
-    INDIRECT_BUFFER = 0x3F
-    COPY_DATA = 0x40
-    PFP_SYNC_ME = 0x42
-    EVENT_WRITE = 0x46
-    RELEASE_MEM = 0x49
-    DMA_DATA = 0x50
-    ACQUIRE_MEM = 0x58
-    LOAD_SH_REG_INDEX = 0x63
-    SET_CONTEXT_REG = 0x69
-    SET_SH_REG = 0x76
-    SET_UCONFIG_REG = 0x79
-    SET_UCONFIG_REG_INDEX = 0x7A
-    SET_SH_REG_INDEX = 0x9B
-    SET_CONTEXT_REG_PAIRS = 0xB8
-    SET_CONTEXT_REG_PAIRS_PACKED = 0xB9
-    SET_SH_REG_PAIRS = 0xBA
-    SET_UCONFIG_REG_PAIRS = 0xBE
 
 
 DISPATCHES = Opcode.DISPATCH_DIRECT, Opcode.DISPATCH_INDIRECT
@@ -156,6 +123,7 @@ class QueueState:
         (rsrc3,), (ring,) = self._values(Compute.PGM_RSRC3), self._values(Compute.TMPRING_SIZE)
         scratch = registers.COMPUTE_TMPRING_SIZE__WAVESIZE[self._arch].of(ring)
         scratch *= pm4.SCRATCH_GRANULE * registers.COMPUTE_PGM_RSRC2__SCRATCH_EN.of(rsrc2)
+        user_sgprs = registers.COMPUTE_PGM_RSRC2__USER_SGPR.of(rsrc2)
         return Dispatch(
             arch=self._arch,
             wave_size=wave_size,
@@ -163,7 +131,7 @@ class QueueState:
             rsrc1=rsrc1,
             rsrc2=rsrc2,
             rsrc3=rsrc3,
-            user_sgprs=tuple(self._values(Compute.USER_DATA_0, rsrc2 >> 1 & 0x1F)),
+            user_sgprs=tuple(self._values(Compute.USER_DATA_0, user_sgprs)),
             groups=_triple(max(end - start, 0) for start, end in zip(first, ends, strict=True)),
             group_size=_triple(size & 0x7FF for size in self._values(Compute.NUM_THREAD_X, 3)),
             lds_size=registers.COMPUTE_PGM_RSRC2__LDS_SIZE.of(rsrc2) * pm4.LDS_GRANULE,

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from wavedbg.amdgpu.waves.kinds import scalar
+from wavedbg.amdgpu.waves.scalars import scalar
 from wavedbg.isa import Arch, Instruction, Scalar
 from wavedbg.target import Access, Registers, Space, unflatten
 

@@ -40,14 +40,13 @@ class Attachment:
         *,
         debugged: bool = True,
         seed: int = 0,
-        vigilance: Vigilance = Vigilance.CARD,
     ) -> None:
         self._lease, self._dispatch, self._debugged = lease, dispatch, debugged
         self._mailbox = Mailbox(lease.device, dispatch)
         self._bounds = Bounds(dispatch, mappings)
-        self._code = Code(dispatch, self._bounds, memory, debugged=debugged)
+        self._code = Code(dispatch, self._bounds.atlas, memory, debugged=debugged)
         self._pads = Pads(lease.device, dispatch, self._code, self._mailbox)
-        self._watching = Watching(lease, self._code, self._pads, vigilance)
+        self._watching = Watching(lease, self._code, self._pads)
         self._breakpoints: Places = {}
         self._interrupted = False
         self._ranks = list(range(dispatch.waves_per_group))

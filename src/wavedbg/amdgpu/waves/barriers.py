@@ -2,8 +2,9 @@
 
 from wavedbg.amdgpu.traps.layout import ENDED, Post
 from wavedbg.amdgpu.traps.mailbox import Mailbox
-from wavedbg.amdgpu.waves.kinds import Role, set_scalar
 from wavedbg.amdgpu.waves.parked import Parked
+from wavedbg.amdgpu.waves.roles import Role
+from wavedbg.amdgpu.waves.scalars import set_scalar
 from wavedbg.isa import Instruction
 
 

@@ -1,8 +1,8 @@
 """The exact limits of a dispatch's memory, which the card itself knows only to the page."""
 
-import bisect
 from collections.abc import Iterable, Sequence
 
+from wavedbg.amdgpu.atlas import Atlas, is_writable
 from wavedbg.amdgpu.waves.accesses import Use
 from wavedbg.errors import InputError
 from wavedbg.program.abi.layout import align
@@ -14,31 +14,20 @@ _WIDEST_LDS_LOAD = 16  # to which a compiler may widen an aligned one
 
 class Bounds:
     def __init__(self, dispatch: Dispatch, mappings: Sequence[Mapping]) -> None:
-        self._mappings = sorted((m for m in mappings if m.data.size), key=lambda m: m.address)
-        self._starts = [mapping.address for mapping in self._mappings]
+        self.atlas = Atlas(mappings)
+        self._reaches_upper_half = any(each.end > UPPER_HALF for each in self.atlas.mappings)
         self._sizes = {Space.LDS: dispatch.lds_size, Space.SCRATCH: dispatch.scratch_size}
 
     def fold(self, address: int) -> int:
         """A global address as the mappings give it, if any are where signs are extended."""
-        return (
-            folded(address) if self._mappings and self._mappings[-1].end > UPPER_HALF else address
-        )
-
-    def mapping_at(self, address: int) -> Mapping | None:
-        index = bisect.bisect_right(self._starts, address) - 1
-        return self._mappings[index] if index >= 0 and address < self._mappings[index].end else None
+        return folded(address) if self._reaches_upper_half else address
 
     def require(self, space: Space, address: int, size: int) -> None:
         """For the host, which may go from one mapping to the next."""
-        if space is not Space.GLOBAL:
-            if not 0 <= address <= (limit := self._sizes[space]) - size:
-                raise InputError(f"cannot access {space} at {address:#x}: there are {limit} bytes")
-            return
-        end = address + size
-        while address < end:
-            if (mapping := self.mapping_at(address)) is None:
-                raise InputError(f"cannot access memory at {address:#x}")
-            address = mapping.end
+        if space is Space.GLOBAL:
+            self.atlas.pieces(address, size)
+        elif not 0 <= address <= (limit := self._sizes[space]) - size:
+            raise InputError(f"cannot access {space} at {address:#x}: there are {limit} bytes")
 
     def fault(self, wave: int, uses: Iterable[Use]) -> MemoryFault | None:
         for use in uses:
@@ -60,6 +49,6 @@ class Bounds:
         if use.space is not Space.GLOBAL:
             is_widened = (use.space, use.access) == (Space.LDS, Access.READ)
             return end <= align(self._sizes[use.space], _WIDEST_LDS_LOAD if is_widened else 1)
-        if (mapping := self.mapping_at(start)) is None or end > mapping.end:
+        if (mapping := self.atlas.at(start)) is None or end > mapping.end:
             return False
-        return use.access is Access.READ or (mapping.writable and mapping.data.flags.writeable)
+        return use.access is Access.READ or is_writable(mapping)

@@ -6,9 +6,10 @@ from collections.abc import Collection
 from typing import Protocol
 
 from wavedbg import isa
+from wavedbg.amdgpu.atlas import Atlas
 from wavedbg.amdgpu.traps.layout import Trap
-from wavedbg.amdgpu.waves.bounds import Bounds
-from wavedbg.amdgpu.waves.kinds import BARRIER_ROLES, INDIRECT_JUMPS, Role, role_of
+from wavedbg.amdgpu.waves.jumps import INDIRECT_JUMPS
+from wavedbg.amdgpu.waves.roles import BARRIER_ROLES, Role, role_of
 from wavedbg.isa import Arch, DecodeError, Instruction
 from wavedbg.program.dispatch import Dispatch
 
@@ -39,10 +40,8 @@ def trap(which: Trap) -> bytes:
 class Code:
     """Patches change only while no wave runs. Each replaces the first word of an instruction."""
 
-    def __init__(
-        self, dispatch: Dispatch, bounds: Bounds, memory: Memory, *, debugged: bool
-    ) -> None:
-        self._dispatch, self._bounds, self._memory = dispatch, bounds, memory
+    def __init__(self, dispatch: Dispatch, atlas: Atlas, memory: Memory, *, debugged: bool) -> None:
+        self._dispatch, self._atlas, self._memory = dispatch, atlas, memory
         self.instructions: dict[int, Instruction] = {}
         self.version = 0  # of what the card may have in its caches
         self._originals: dict[int, bytes] = {}  # of the words that are patched
@@ -78,7 +77,7 @@ class Code:
         """Raises DecodeError."""
         if (instruction := self.instructions.get(address)) is not None:
             return instruction
-        mapping = self._bounds.mapping_at(address)
+        mapping = self._atlas.at(address)
         if mapping is None or not mapping.executable or address % 4:
             raise DecodeError(0, "there is no code at this address")
         data = self.read(address, min(_LONGEST, mapping.end - address))
@@ -142,12 +141,11 @@ class Code:
         self._choose_standing()
 
     def _overlaps_code(self, address: int, size: int) -> bool:
-        mappings = map(self._bounds.mapping_at, (address, address + size - 1))
-        return any(mapping and mapping.executable for mapping in mappings)
+        return any(map(self._atlas.has_code_at, (address, address + size - 1)))
 
     def _follow(self, root: int) -> None:
         """Data may lie among code. Past an indirect jump, all of the mapping is taken for code."""
-        mapping = self._bounds.mapping_at(root)
+        mapping = self._atlas.at(root)
         if mapping is None or not mapping.executable or root % 4:
             return
         arch, wave_size = self._dispatch.arch, self._dispatch.wave_size

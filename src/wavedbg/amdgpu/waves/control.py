@@ -11,15 +11,15 @@ from enum import Enum, auto
 
 from wavedbg import target
 from wavedbg.amdgpu.traps.layout import Order
-from wavedbg.amdgpu.waves import accesses, kinds
+from wavedbg.amdgpu.waves import accesses, jumps
 from wavedbg.amdgpu.waves.barriers import Barriers
 from wavedbg.amdgpu.waves.bounds import Bounds
 from wavedbg.amdgpu.waves.code import Code
 from wavedbg.amdgpu.waves.fleet import Fleet
-from wavedbg.amdgpu.waves.kinds import BARRIER_ROLES, Role
 from wavedbg.amdgpu.waves.parked import Parked
 from wavedbg.amdgpu.waves.patience import Patience
 from wavedbg.amdgpu.waves.private import PrivateMemory
+from wavedbg.amdgpu.waves.roles import BARRIER_ROLES, Role
 from wavedbg.amdgpu.waves.watching import Contact, Watching
 from wavedbg.isa import DecodeError
 from wavedbg.program.dispatch import Dispatch
@@ -257,9 +257,9 @@ class Run:
             is_past = self._scene.barriers.perform(wave, instruction, role)
             wave.registers.pc += instruction.size * is_past
             wave.reported = not is_past
-        elif self._code.is_patched(wave.pc) and kinds.depends_on_its_address(instruction):
+        elif self._code.is_patched(wave.pc) and jumps.depends_on_its_address(instruction):
             registers = wave.copy_registers()
-            kinds.perform(instruction, registers, self._scene.dispatch.arch)
+            jumps.perform(instruction, registers, self._scene.dispatch.arch)
             wave.set_registers(registers)
             wave.reported = False
         else:

@@ -109,6 +109,14 @@ class Fleet:
         if parked := next(iter(self.parked.values()), None):
             self.command(parked, Command.PING)
 
+    def collect(self) -> bool:
+        """Take a census, and in the waves that have parked since the last. Were there any?"""
+        self.census = census = Census(self._mailbox.posts)
+        arrivals = census.waves(census.calling & ~self._held)
+        for wave in arrivals:
+            self._take(wave)
+        return bool(arrivals)
+
     def settle(self, should_return: Callable[[bool], bool]) -> bool:
         """Wait until every wave is parked or blocked, and say whether that came about.
 
@@ -183,14 +191,6 @@ class Fleet:
     def _forget(self, wave: Parked) -> None:
         del self.parked[wave.id]
         self._held[wave.slot.place] = False
-
-    def collect(self) -> bool:
-        """Take a census, and in the waves that have parked since the last. Were there any?"""
-        self.census = census = Census(self._mailbox.posts)
-        arrivals = census.waves(census.calling & ~self._held)
-        for wave in arrivals:
-            self._take(wave)
-        return bool(arrivals)
 
     def _take(self, number: int) -> Parked:
         wave = Parked(number, Slot(self._mailbox, number), self._dispatch.wave_size)

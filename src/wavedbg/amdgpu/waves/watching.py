@@ -1,5 +1,6 @@
 """Which memory instructions the host must see before they are made, and what they then touch."""
 
+import os
 from collections.abc import Callable, Collection, Iterable
 from enum import IntEnum
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from wavedbg.amdgpu.waves.accesses import Reach, Use, reach_of
 from wavedbg.amdgpu.waves.code import Code
 from wavedbg.amdgpu.waves.pads import Pads
 from wavedbg.target import Access, Space, Touch, Watch
+
+PRECISE_MEMORY = "WAVEDBG_PRECISE_MEMORY"
 
 
 class Vigilance(IntEnum):
@@ -38,9 +41,10 @@ class Contact(NamedTuple):
 class Watching:
     """Scouts and the watch registers spare the host the accesses that are nowhere near a watch."""
 
-    def __init__(self, lease: Lease, code: Code, pads: Pads, vigilance: Vigilance) -> None:
+    def __init__(self, lease: Lease, code: Code, pads: Pads) -> None:
         self._lease, self._code, self._pads = lease, code, pads
-        self.vigilance = vigilance
+        is_precise = os.environ.get(PRECISE_MEMORY, "") not in ("", "0")
+        self.vigilance = Vigilance.HOST if is_precise else Vigilance.CARD
         self.watches: tuple[Watch, ...] = ()
         self._blocks: list[HardwareWatch] = []
         self._sites: tuple[set[int], set[int]] | None = None

@@ -9,7 +9,7 @@ from wavedbg.program import limits
 from wavedbg.program.dispatch import Dispatch, Mapping
 from wavedbg.program.shaders import Shader, ShaderKernel, make_kernel
 
-_MOST_CODE = 16 * limits.MIB
+MOST_CODE = 16 * limits.MIB  # that is read from a shader's entry on
 
 
 @dataclass(eq=False)
@@ -42,7 +42,7 @@ class Pipeline:
             raise InputError(f"{which} cannot run: {self._shader}")
         if self._kernel is None:
             home = next(each for each in mappings if each.address <= dispatch.entry < each.end)
-            code = home.data[dispatch.entry - home.address :][:_MOST_CODE].tobytes()
+            code = home.data[dispatch.entry - home.address :][:MOST_CODE].tobytes()
             name = self.name or self.module.name or None
             self._kernel = make_kernel(
                 self._shader, dispatch, code, instrumented=self._instrumented, name=name

@@ -6,7 +6,6 @@ import socket
 import threading
 from pathlib import Path
 
-from wavedbg.amdgpu import System
 from wavedbg.amdgpu.device import Device
 from wavedbg.amdgpu.libdrm import Libdrm
 from wavedbg.amdgpu.programs import requests
@@ -30,7 +29,7 @@ _Key = tuple[int, int]  # a process, and one of its descriptors
 class Tap:
     def __init__(self, supervisor: Supervisor, layers: Layers, card: Device) -> None:
         self._supervisor, self._layers = supervisor, layers
-        self._system: System = card.system
+        self._system = card.system
         self._node, self._arch = card.node, card.arch
         self._lock = threading.Lock()  # held all the while that a dispatch is stopped
         self._closing = threading.Lock()  # for those who use a descriptor without the other
@@ -122,7 +121,7 @@ class Tap:
                 " no trap handler. With --debug, a picked dispatch stops at its faults."
             )
         if has_hung:
-            *_, cause = "`dmesg` may say more", *self._system.log()
+            cause = self._system.latest_complaint()
             return f"The kernel ended a job that hung or outlasted amdgpu.lockup_timeout; {cause}."
         return None
 
