@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from wavedbg.errors import InputError
-from wavedbg.program import files, limits
-from wavedbg.program.containers import elf
 
 _GRACE_SECONDS = 2
 _WATCHDOG = Path(__file__).with_name("watchdog.py")
@@ -93,19 +90,6 @@ class Child:
             except subprocess.TimeoutExpired:
                 self._process.kill()
                 self._process.wait()
-
-
-def refuse_hip(name: str) -> None:
-    try:
-        file = elf.Elf(files.view(Path(shutil.which(name) or name), limits.BINARY_FILE))
-        has_kernels = file.section(".hip_fatbin") is not None
-    except InputError:  # a script, or something that will fail to start
-        return
-    if has_kernels:
-        raise InputError(
-            f"{name} is a HIP host program, and exec has no HIP runtime; open the kernels in its"
-            f" fat binary with 'wavedbg info {name}' and 'wavedbg debug {name} --kernel K'"
-        )
 
 
 @contextlib.contextmanager

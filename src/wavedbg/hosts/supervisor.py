@@ -1,7 +1,6 @@
 """The one object that is handed each dispatch of a program, and decides what becomes of it."""
 
 import contextlib
-import fnmatch
 import queue
 import sys
 import threading
@@ -18,12 +17,12 @@ from wavedbg.debugger.image import Site
 from wavedbg.errors import Error, InputError
 from wavedbg.hosts.findings import Findings
 from wavedbg.hosts.interruption import ctrl_c_postponed
+from wavedbg.hosts.picking import Picker
 from wavedbg.hosts.settings import Settings
 from wavedbg.program import PreparedLaunch
 
 _NUDGE_SECONDS = 0.05
 _WAKE_SECONDS = 0.1
-_MOST_NAMES = 12
 
 
 class DeviceLost(Error):
@@ -49,7 +48,7 @@ class Supervisor:
         self.leftovers = [folder]  # folders to remove if we are killed
         self.records: list[Record] = []
         self.faulted = self.refused = self.interrupted = False
-        self.findings = Findings(settings)
+        self.picker, self.findings = Picker(settings), Findings(settings)
         self.ended = threading.Event()
         self.report = report
         self._inbox: queue.SimpleQueue[Turn | None] = queue.SimpleQueue()
@@ -57,8 +56,6 @@ class Supervisor:
         self._waiting: set[Turn] = set()
         self._turn: Turn | None = None
         self._said: set[str] = set()
-        self._names: dict[str, None] = {}
-        self._matches = self._picked = 0
         self._capture = settings.capture
         self._has_console = settings.debug
         self._is_interrupted = False
@@ -80,17 +77,11 @@ class Supervisor:
     def lets_pass(self, prepared: PreparedLaunch, aliases: Sequence[str]) -> bool:
         """For a host that can run a dispatch without us. If not let, it must submit it."""
         with self._lock:
-            is_next = self.settings.dispatch in (None, self._matches + 1)
-            is_picked = is_next and self.wants([prepared.kernel.name, *aliases])
+            is_picked = self.picker.would_pick([prepared.kernel.name, *aliases])
             if is_picked and (self._has_console or self._capture):
                 return False
             self._enrol(prepared, aliases, "submitted")
             return True
-
-    def wants(self, names: Iterable[str]) -> bool:
-        """Whether `--kernel` lets through a kernel with these names."""
-        glob = self.settings.kernel
-        return glob is None or any(n == glob or fnmatch.fnmatchcase(n, glob) for n in names)
 
     def refuse(self, cause: str) -> None:
         """The program did something that is not supported, so `exec` will fail."""
@@ -179,18 +170,7 @@ class Supervisor:
             self.settle(turn, "abandoned", "wavedbg is ending")
 
     def unmet_wish(self) -> str | None:
-        """At the end, why nothing was checked, debugged or captured although that was asked."""
-        asked = self.settings
-        is_asked = asked.check or asked.debug or asked.capture or asked.kernel or asked.dispatch
-        if self._picked or not is_asked:
-            return None
-        if not self.records:
-            return "the program made no dispatch through Vulkan or Triton"
-        if not self._matches:
-            names = [*self._names][:_MOST_NAMES] + ["..."] * (len(self._names) > _MOST_NAMES)
-            return f"no kernel fits '{asked.kernel}'; the program ran {', '.join(names)}"
-        of = "" if asked.kernel is None else f" of '{asked.kernel}'"
-        return f"there is no dispatch {asked.dispatch}{of}; the program made {self._matches}"
+        return self.picker.unmet_wish()
 
     def _receive(self) -> None:
         """It waits only briefly, since Ctrl-C is heeded only afterwards."""
@@ -203,14 +183,9 @@ class Supervisor:
         """Its record, and whether it is picked."""
         if self.ended.is_set():
             raise DeviceLost("wavedbg is ending")
-        names = [prepared.kernel.name, *aliases]
-        self._names |= dict.fromkeys(names)
-        self._matches += (matches := self.wants(names))
-        is_picked = matches and self.settings.dispatch in (None, self._matches)
-        self._picked += is_picked
         self.records.append(record := Record.of(len(self.records) + 1, prepared))
         record.state = state
-        return record, is_picked
+        return record, self.picker.count([prepared.kernel.name, *aliases])
 
     def _capture_once(self, turn: Turn) -> None:
         if (path := self._capture) is not None:

@@ -9,9 +9,9 @@ from wavedbg.hosts.vulkan.commands import Bound
 from wavedbg.hosts.vulkan.launches import prepare
 from wavedbg.hosts.vulkan.layers import Layers
 from wavedbg.hosts.vulkan.objects import Objects
-from wavedbg.hosts.vulkan.reports import ADDRESS_MASK
 from wavedbg.virtualcard import Job, Overseer
 from wavedbg.virtualcard.chip import JobError, Launch, VmFault
+from wavedbg.virtualcard.chip.mmu import ADDRESS_MASK
 from wavedbg.virtualcard.shim import Call
 
 
@@ -55,7 +55,8 @@ class VulkanOverseer(Overseer):
             return False
         try:
             prepared, aliases = prepare(bound, launch.dispatch, launch.mappings)
-            if supervisor.settings.debug and supervisor.wants([prepared.kernel.name, *aliases]):
+            names = prepared.kernel.name, *aliases
+            if supervisor.settings.debug and supervisor.picker.fits(names):
                 supervisor.note(prepared.kernel.caveat)
             supervisor.submit(launch_of(prepared), aliases)
         except InputError as error:

@@ -22,9 +22,8 @@ from wavedbg.hosts.vulkan.objects import (
 )
 from wavedbg.hosts.vulkan.pipelines import Module, Pipeline
 from wavedbg.hosts.vulkan.structures import Vk
+from wavedbg.virtualcard.chip.mmu import ADDRESS_MASK
 from wavedbg.virtualcard.shim import Call
-
-ADDRESS_MASK = (1 << 48) - 1  # all that the MMU looks at
 
 _U32 = 0xFFFFFFFF  # the upper half of a narrow argument's word is undefined
 _RANGE_SIZE = ctypes.sizeof(structures.BufferRange)
