@@ -75,3 +75,12 @@ __global__ void duplicated_by_the_compiler(int* out, int n) {
         if (leads) out[ID] *= 3;
     }
 }
+
+// launch: 1 x 128, zeros:i32:128 120
+// finds: reaches this barrier without its lanes
+// Only a trap that is sure to follow excuses a barrier.
+__global__ void before_a_trap_that_is_not_taken(int* out, int n) {
+    if (!FIXED && ID >= n) return;
+    __syncthreads();  // HERE
+    if (out[ID]) __builtin_trap();
+}
