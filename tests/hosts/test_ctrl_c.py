@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from tests.support.sessions import kernel_of
-from wavedbg.debugger import runner, succession
+from wavedbg.debugger.methods import succession
+from wavedbg.debugger.running import runner
 from wavedbg.hosts import debugging, supervisor
 from wavedbg.hosts.running import Running
 from wavedbg.hosts.settings import Settings
