@@ -28,7 +28,7 @@ class Defaults:
 @pytest.fixture(scope="module", autouse=True)
 def defaults(pytestconfig):
     defaults = Defaults(pytestconfig.option.device or DEFAULT_DEVICE)
-    set_up, load = Launch._set_up, program.load
+    set_up, load = Launch.__init__, program.load
 
     def set_up_on_device(launch, prepare, device):
         defaults.launches += 1
@@ -41,7 +41,7 @@ def defaults(pytestconfig):
         return load(path, replace(options, arch=wanted))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Launch, "_set_up", set_up_on_device)
+        patch.setattr(Launch, "__init__", set_up_on_device)
         if pytestconfig.option.arch:
             patch.setattr(program, "load", load_for_arch)
         yield defaults
