@@ -204,10 +204,11 @@ def test_refusals(session, command, reason):
 
 
 @pytest.mark.parametrize("arch", ["gfx1100", "gfx1201"])
-def test_the_lookup_of_dynamic_shared_memory_does_not_begin_a_later_line(folder, arch):
+@pytest.mark.parametrize("declaration", ["extern __shared__ int ring[]", "__shared__ int ring[32]"])
+def test_the_lookup_of_shared_memory_does_not_begin_a_later_line(folder, arch, declaration):
     source = """\
 __device__ __noinline__ int rotate(int v) {
-    extern __shared__ int ring[];
+    RING;
     int t = threadIdx.x;
     ring[t] = v;
     __syncthreads();
@@ -216,7 +217,7 @@ __device__ __noinline__ int rotate(int v) {
 }
 __global__ void k() { rotate(threadIdx.x * 10); }
 """
-    kernel = kernel_of(folder, "ring.hip", source, opt=0, arch=arch)
+    kernel = kernel_of(folder, "ring.hip", source.replace("RING", declaration), opt=0, arch=arch)
     with kernel.launch(groups=1, group_size=32, lds=128).debug() as session:
         session.execute("tbreak 6\nc")
         assert session.evaluate("ring[t]").tolist() == list(range(0, 320, 10))
@@ -224,6 +225,26 @@ __global__ void k() { rotate(threadIdx.x * 10); }
         assert [session.next().position.site.line for _ in range(4)] == [4, 5, 6, 7]
         if session.can_reverse:
             assert [session.next(reverse=True).position.site.line for _ in range(4)] == [6, 5, 4, 3]
+
+
+@pytest.mark.parametrize("arch", ["gfx1100", "gfx1201"])
+@pytest.mark.parametrize("between", ["", "if (t > 99) return;"])
+def test_nor_does_it_when_it_comes_among_spills(folder, arch, between):
+    source = f"""\
+__device__ __noinline__ int same(int v) {{ return v; }}
+__global__ void k(int *out) {{
+    __shared__ int ring[32], other[32];
+    int t = threadIdx.x;
+    {between} other[t] = 1;
+    ring[t] = 10 * t;
+    t = same(t);
+    out[t] = other[t] + ring[31 - t];
+}}
+"""
+    kernel = kernel_of(folder, "spills.hip", source, opt=0, arch=arch)
+    with kernel.launch("zeros:i32:32", groups=1, group_size=32).debug() as session:
+        session.execute("break 8\nc")
+        assert session.evaluate("ring[t]").tolist() == list(range(0, 320, 10))
 
 
 def test_a_condition_applies_where_its_names_are_in_scope(folder):

@@ -100,7 +100,8 @@ class Lines:
     def _statements(self, function: Symbol) -> Iterator[int]:
         rows = self._image.code.debug.rows(function)
         first = next((index for index, row in enumerate(rows) if row.ends_prologue), 0)
-        early = early_lookups(self._image.code.flow.graph(function), rows)
+        optimised = self._image.code.debug.is_optimised(function)
+        early = early_lookups(self._image.code.flow.graph(function), rows, optimised=optimised)
         statements = [r for r in rows[first:] if r.is_statement and r.location and r not in early]
         lines = [row.location[:2] for row in statements if row.location]
         code, seen = self._image.decoded(function), set()

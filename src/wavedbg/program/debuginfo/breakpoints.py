@@ -94,9 +94,9 @@ class Resolver:
         return self._pass_starts(function, pieces, call.line)
 
     def _pass_starts(self, function: Symbol, pieces: list[Piece], line: int) -> set[int]:
-        optimised = any(scope.optimised for scope in self._index.scopes_at(function.address))
-        graph = self._flow.graph(function)
-        early = early_lookups(graph, self._index.rows_in(function.address, function.end))
+        graph, optimised = self._flow.graph(function), self._index.is_optimised(function.address)
+        rows = self._index.rows_in(function.address, function.end)
+        early = early_lookups(graph, rows, optimised=optimised)
         timely = [piece for piece in pieces if piece.row not in early]
         # The rest of a line may be in another inlined copy.
         has_line = any(piece.line == line for piece in timely)

@@ -65,6 +65,9 @@ class DebugInfo:
     def rows(self, function: Symbol) -> list[Row]:
         return self._index.rows_in(function.address, function.end)
 
+    def is_optimised(self, function: Symbol) -> bool:
+        return self._index.is_optimised(function.address)
+
     def frames(self, address: int) -> list[Frame]:
         """The function at an address, then each that it was inlined into.
 

@@ -13,6 +13,7 @@ from wavedbg.program.debuginfo.records import Row
 from wavedbg.program.flow import Graph, closure
 
 _MEMORY = ("global_", "flat_", "buffer_load", "buffer_store", "ds_")
+_SPILLS = ("v_writelane_b32", "v_readlane_b32", "scratch_load_b32", "scratch_load_b64")
 _LEAVES = ("s_branch", "s_cbranch", "s_setpc", "s_swappc", "s_call", "s_endpgm", "s_barrier")
 
 
@@ -47,11 +48,11 @@ def pass_starts(graph: Graph, pieces: list[Piece], line: int, optimised: bool) -
     return starts | _unrolled(graph, code, starts) if optimised else starts
 
 
-def early_lookups(graph: Graph, rows: list[Row]) -> set[Row]:
+def early_lookups(graph: Graph, rows: list[Row], *, optimised: bool) -> set[Row]:
     """Rows that only work out an address for their line, ahead of an earlier line.
 
-    Even at -O0, a function looks up where `extern __shared__` lies just once, and that code has
-    the line of a later use.
+    Even at -O0, a block works out where a `__shared__` array lies just once, and that code has the
+    line of a later use. In optimised code such rows may be real work, so only lookups count.
     """
     leading: dict[tuple[str, int], list[Row]] = defaultdict(list)
     begun: set[tuple[str, int]] = set()
@@ -59,11 +60,12 @@ def early_lookups(graph: Graph, rows: list[Row]) -> set[Row]:
     for index, row in enumerate(rows):
         if row.location is None or (line := row.location[:2]) in begun:
             continue
-        if all(map(is_plain_scalar, _mnemonics(graph, row))):
+        work = (name for name in _mnemonics(graph, row) if optimised or name not in _SPILLS)
+        if all(map(is_plain_scalar, work)):
             leading[line].append(row)
             continue
         begun.add(line)
-        if any("s_getpc_b64" in _mnemonics(graph, each) for each in leading[line]):
+        if not optimised or any("s_getpc_b64" in _mnemonics(graph, each) for each in leading[line]):
             earlier = (each.address for each in rows[:index] if _is_above(each, *line))
             last = max(earlier, default=0)
             early.update(each for each in leading[line] if each.address < last)

@@ -69,6 +69,9 @@ class Index:
         first, last = (bisect_left(self.rows, bound, key=_address) for bound in (start, end))
         return self.rows[first:last]
 
+    def is_optimised(self, address: int) -> bool:
+        return any(scope.optimised for scope in self.scopes_at(address))
+
     def scopes_at(self, address: int) -> list[Scope]:
         """Innermost first."""
         index = bisect_right(self._starts, address, key=lambda start: start[0]) - 1
