@@ -162,6 +162,13 @@ def test_a_failed_assertion_is_a_trap_on_its_line(tmp_path, capsys):
     assert "threadIdx.x != 2" in capsys.readouterr().out
 
 
+def test_an_opencl_assertion_takes_any_scalar(tmp_path):
+    source = "kernel void k(global float *x) {\n assert(x); assert(x[get_global_id(0)]);\n}"
+    x = np.float32([0.5, -1, 0, 256])
+    fault = fault_of(kernel_of(tmp_path, "k.cl", source).launch(x, groups=1, group_size=4))
+    assert (fault.kind, fault.line, fault.lanes) == ("trap", 2, (2,))
+
+
 @pytest.mark.sampled
 @pytest.mark.precise_memory
 def test_debug_stops_at_a_fault_with_the_state_from_before(tmp_path):

@@ -37,10 +37,11 @@ __WD_INLINE void __wd_mention_allocator(bool never) {
 #ifdef NDEBUG
 #define assert(condition) ((void)0)
 #else
-#define assert(condition)                                                                       \
-  ((condition) ? (void)0                                                                        \
-               : (printf("%s:%d: assertion `%s' failed in work-item (%lu,%lu,%lu)\n", __FILE__, \
-                         __LINE__, #condition, get_global_id(0), get_global_id(1),              \
-                         get_global_id(2)),                                                     \
-                  __builtin_trap()))
+#define assert(condition)                                                            \
+  ((bool)(condition)                                                                 \
+       ? (void)0                                                                     \
+       : (printf("%s:%d: assertion `%s' failed in work-item (%lu,%lu,%lu)\n",        \
+                 __FILE__, __LINE__, #condition, get_global_id(0), get_global_id(1), \
+                 get_global_id(2)),                                                  \
+          __builtin_trap()))
 #endif
