@@ -12,13 +12,13 @@ import pytest
 
 from tests.support.sessions import kernel_of
 from wavedbg.debugger.methods import succession
-from wavedbg.debugger.running import runner
+from wavedbg.debugger.running import lookout, runner
 from wavedbg.hosts import debugging, supervisor
 from wavedbg.hosts.running import Running
 from wavedbg.hosts.settings import Settings
 
 SOURCE = "kernel void tally(global int *count) { ++*count; }"
-FILES = {module.__file__ for module in (debugging, supervisor, succession, runner)}
+FILES = {module.__file__ for module in (debugging, supervisor, succession, runner, lookout)}
 PATIENCE = 60  # seconds
 
 

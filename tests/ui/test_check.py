@@ -174,7 +174,7 @@ def test_an_edit_has_the_new_future_checked(source):
     with racy(source).debug(check=True, only="nan") as session:
         assert session.findings
         session.assign("zero = 1")
-        assert session.execute("info findings") == "No findings."
+        assert session.execute("info findings").startswith("No findings.")
         assert session.resume().reason == "finished"
 
 

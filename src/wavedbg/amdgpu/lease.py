@@ -1,7 +1,6 @@
 """One reserved VMID, and the right to change its registers until they are put back."""
 
 import os
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from wavedbg.amdgpu.guardian import Errand, Guardian
 from wavedbg.amdgpu.registers import Register
 from wavedbg.amdgpu.system import CardError
 from wavedbg.amdgpu.vmid import find_vmid
-from wavedbg.target.interruption import ctrl_c_calls
+from wavedbg.target.interruption import ctrl_c_postponed
 
 WATCH_GRANULE = 128
 LARGEST_WATCH = 1 << 30
@@ -99,11 +98,9 @@ class Lease:
 
     def close(self) -> None:
         """Ctrl-C waits for it, or the buffers would be freed under waves that still run."""
-        self._closed, pressed = True, threading.Event()
-        with ctrl_c_calls(pressed.set), _reaching_debugfs():
+        self._closed = True
+        with ctrl_c_postponed(), _reaching_debugfs():
             self._undo.close()
-        if pressed.is_set():
-            raise KeyboardInterrupt
 
     def install_handler(
         self, tba: int, tma: int, *, trap_on_start: bool = False, trap_on_end: bool = False

@@ -7,9 +7,9 @@ from wavedbg.debugger.dispatches import Record
 from wavedbg.debugger.methods import succession
 from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
-from wavedbg.hosts.interruption import ctrl_c_postponed
 from wavedbg.hosts.running import Running
 from wavedbg.hosts.supervisor import Turn
+from wavedbg.target.interruption import ctrl_c_postponed
 from wavedbg.text import format_ranges
 
 _BETWEEN = "the program is between dispatches; 'continue' or 'next-dispatch' goes on"
@@ -41,8 +41,7 @@ class Debugging:
 
     @property
     def may_stop_again(self) -> bool:
-        """Not after a Ctrl-C that came too late to stop the kernel, or it would be lost."""
-        return self._supervisor.settings.dispatch is None and not self.session.stop.was_interrupted
+        return self._supervisor.settings.dispatch is None
 
     def advance(self) -> Iterator[str]:
         yield from self._end_dispatch()

@@ -16,10 +16,10 @@ from wavedbg.debugger.code.image import Site
 from wavedbg.debugger.dispatches import Record
 from wavedbg.errors import Error, InputError
 from wavedbg.hosts.findings import Findings
-from wavedbg.hosts.interruption import ctrl_c_postponed
 from wavedbg.hosts.picking import Picker
 from wavedbg.hosts.settings import Settings
 from wavedbg.program import PreparedLaunch
+from wavedbg.target.interruption import ctrl_c_postponed
 
 _NUDGE_SECONDS = 0.05
 _WAKE_SECONDS = 0.1

@@ -20,3 +20,13 @@ def ctrl_c_calls(interrupt: Callable[[], None]) -> Iterator[None]:
     finally:
         if ours:
             signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def ctrl_c_postponed() -> Iterator[None]:
+    """Raises it after the body, for a step that must not be left half done."""
+    pressed = threading.Event()
+    with ctrl_c_calls(pressed.set):
+        yield
+    if pressed.is_set():
+        raise KeyboardInterrupt

@@ -55,7 +55,7 @@ def _through(program: Program, context: Context) -> Iterator[str]:
         is_same = program.current is began and str(stop.fault) == str(before.fault)
         is_stuck = is_same and stop.reason is Reason.FAULT
         is_done = is_stuck or (stop.reason is Reason.FINISHED and program.may_stop_again)
-        if not is_done:
+        if stop.was_interrupted or not is_done:
             break
         yield stop.printed
     if program.current is not began:
@@ -115,7 +115,7 @@ def info_findings(context: Context, _: str) -> str:
     reports = (
         f"{each.report}\n  To go there: goto {each.moment}" for each in context.debugger.findings
     )
-    return "\n\n".join(reports) or "No findings."
+    return "\n\n".join(reports) or "No findings. A fault is not one, but stops the run by itself."
 
 
 def info_program(context: Context, _: str) -> str:
@@ -141,6 +141,7 @@ COMMANDS = (
         "",
         info_findings,
         "List what the checks find in the whole run, under `debug --check`.",
+        "A fault is not listed, since it stops the run by itself.",
     ),
     Command(
         "step",

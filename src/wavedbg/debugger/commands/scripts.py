@@ -34,7 +34,8 @@ def _run_line(context: Context, line: str, place: str) -> Iterator[str]:
         yield from context.execute(line)
     except InputError as error:
         raise InputError(place + str(error).removeprefix(place)) from None
-    if (stop := context.debugger.stop) is not before and stop.reason is Reason.INTERRUPT:
+    stop = context.debugger.stop
+    if stop is not before and (stop.was_interrupted or stop.reason is Reason.INTERRUPT):
         raise InputError(f"{place}interrupted")
 
 
