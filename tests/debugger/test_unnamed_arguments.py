@@ -8,6 +8,7 @@ import pytest
 from tests.support.programs import assembly
 from tests.support.sessions import kernel_of
 from wavedbg import Fault, InputError
+from wavedbg.ui.cli import main
 
 # Lane n copies element n of the second buffer to the first.
 COPY = assembly(
@@ -59,6 +60,22 @@ def counting(count):
 
 
 @pytest.mark.precise_memory
+def test_a_name_of_the_callers_own_takes_up_a_position(folder, copy):
+    arguments = "--arg", "to=zeros:i32:5", "--arg", "arange:i32:5"
+    saved = folder / "second.npy"
+    grid = "--groups", "1", "--group-size", "5"
+    assert main(["run", str(folder / "copy.s"), *grid, *arguments, "--save", f"1={saved}"]) == 0
+    assert np.load(saved).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_an_unknown_space_is_refused_by_name(copy):
+    with launch(copy, counting(5), counting(5)).debug() as session:
+        with pytest.raises(InputError, match="no space 'local'; they are global, lds, scratch"):
+            session.read_memory(0, 4, "local")
+        with pytest.raises(InputError, match="no space 'local'"):
+            session.write_memory(0, b"1", "local")
+
+
 def test_a_fault_names_the_element(copy):
     with pytest.raises(Fault, match=r"lane 4 is at \$arg1\[4\],") as caught:
         launch(copy, counting(5), counting(4)).run()

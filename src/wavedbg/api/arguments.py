@@ -50,7 +50,7 @@ def resolve(kernel: program.Kernel, layers: Layers) -> dict[str | int, object]:
 
 def _keyed(kernel: program.Kernel, layer: Sequence[Argument]) -> dict[_Key, Argument]:
     names = [argument.name and kernel.canonical_name(argument.name) for argument in layer]
-    unclaimed = _unclaimed(kernel, {name.partition(".")[0] for name in names if name})
+    unclaimed = _unclaimed(kernel, names)
     keyed: dict[_Key, Argument] = {}
     for name, argument in zip(names, layer, strict=True):
         name = name or next(unclaimed, None)
@@ -63,12 +63,16 @@ def _keyed(kernel: program.Kernel, layer: Sequence[Argument]) -> dict[_Key, Argu
     return keyed
 
 
-def _unclaimed(kernel: program.Kernel, claimed: set[str]) -> Iterator[str]:
-    names = (
-        (parameter.name for parameter in kernel.parameters)
-        if kernel.declares_parameters
-        else map(str, itertools.count())
-    )
+def _unclaimed(kernel: program.Kernel, given: Sequence[str | None]) -> Iterator[str]:
+    """Without metadata, a name of the caller's own takes the position at which it is given."""
+    claimed = {name.partition(".")[0] for name in given if name}
+    if kernel.declares_parameters:
+        names: Iterator[str] = (parameter.name for parameter in kernel.parameters)
+    else:
+        heads = dict.fromkeys(name.partition(".")[0] if name else n for n, name in enumerate(given))
+        own = (n for n, head in enumerate(heads) if isinstance(head, str) and not head.isdigit())
+        claimed.update(map(str, own))
+        names = map(str, itertools.count())
     return (name for name in names if name not in claimed)
 
 

@@ -60,7 +60,7 @@ class Debugger(Origins, Plotting, Tensors):
         """What lies within an expression's value, in the focused lane."""
         return outline(self._scope().value(expression))
 
-    def write_memory(self, address: int, data: bytes, space: Space = Space.GLOBAL) -> None:
+    def write_memory(self, address: int, data: bytes, space: str = Space.GLOBAL) -> None:
         """As `read_memory`. It writes all or nothing, and starts a new future."""
         kind = datatypes.array_of(datatypes.UCHAR, len(data))
         target = Term.at(kind, *unflatten(Space(space).aperture + address))

@@ -1,7 +1,9 @@
 """The kinds of memory, and what can be done to them."""
 
 from enum import StrEnum
+from typing import NoReturn
 
+from wavedbg.errors import InputError
 from wavedbg.program.dispatch import PRIVATE_APERTURE, SHARED_APERTURE
 
 
@@ -9,6 +11,10 @@ class Space(StrEnum):
     GLOBAL = "global"
     LDS = "lds"
     SCRATCH = "scratch"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"there is no space {value!r}; they are {', '.join(cls)}")
 
     @property
     def aperture(self) -> int:

@@ -130,7 +130,7 @@ class Values(ABC):
         """A copy of the focused wave's registers."""
         return self._scope().registers
 
-    def read_memory(self, address: int, size: int, space: Space = Space.GLOBAL) -> bytes:
+    def read_memory(self, address: int, size: int, space: str = Space.GLOBAL) -> bytes:
         """LDS is that of the focused wave's workgroup, and scratch that of the focused lane."""
         scope = self._scope()
         return scope.read(Space(space), address, size, scope.lane)
