@@ -168,3 +168,6 @@ def test_a_range_checked_access_is_reported_only_on_request(tmp_path, arch):
     (finding,) = launch(30).check(only="buffer-range")
     assert (finding.kind, finding.line, finding.lanes) == ("out-of-bounds", 4, (30, 31))
     assert "4-byte read 4 bytes past the end of argument x (120 bytes)" in finding.message
+    for name in ("buffer-range", "out-of-bounds"):
+        assert launch(30).check(also="buffer-range", suppress=f"{name}:k.hip:4") == []
+        assert len(launch(30).check(also="buffer-range", suppress=f"{name}:k.hip:3")) == 1

@@ -1,8 +1,9 @@
 """Which checks the user wants, and which of their findings."""
 
 import fnmatch
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple, Self
@@ -70,20 +71,24 @@ class Selection:
             raise InputError("no check is left to run")
         return cls(kinds, tuple(map(_Suppression.parse, _listed(suppress))))
 
-    def shows(self, finding: Finding) -> bool:
-        """A finding is hidden by a suppression or a comment at any of its places."""
+    def shows(self, finding: Finding, check: Collection[str]) -> bool:
+        """A finding is hidden by a suppression or a comment at any of its places.
+
+        That of an optional check, given by its kinds, goes by the check's name as well.
+        """
         if finding.fatal:
             return True
-        kind, places = finding.kind, (finding.at, *finding.notes)
-        is_wanted = kind in self.kinds or kind == "out-of-bounds"
-        suppressed = (each.covers(kind, note) for each in self.suppressions for note in places)
-        return is_wanted and not any(suppressed) and not any(_ignores(n, kind) for n in places)
+        names = {finding.kind, *(name for name in check if name in OPTIONAL)}
+        places = itertools.product(names, (finding.at, *finding.notes))
+        return not self.kinds.isdisjoint(names) and not any(self._hides(*each) for each in places)
+
+    def _hides(self, kind: str, note: Note) -> bool:
+        return _ignores(note, kind) or any(each.covers(kind, note) for each in self.suppressions)
 
 
 def _ignores(note: Note, kind: str) -> bool:
     comment = _COMMENT.search(note.site.source or "")
-    named = set(re.findall(r"[\w-]+", comment[1])) & set(KINDS) if comment else set()
-    return comment is not None and (kind in named or not comment[1])
+    return comment is not None and (kind in re.findall(r"[\w-]+", comment[1]) or not comment[1])
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
