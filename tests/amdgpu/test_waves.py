@@ -104,7 +104,7 @@ def test_64_waves_are_stopped_at_once(folder, target):
         assert [wave.id for wave in session.waves()] == list(range(64))
         for wave in session.waves():
             session.focus(wave.id)
-            assert (wave.pc, wave.group) == (address, (wave.id * size // 256, 0, 0))
+            assert (wave.pc, wave.workgroup) == (address, (wave.id * size // 256, 0, 0))
             assert session.evaluate("i").tolist() == list(
                 range(wave.id * size, (wave.id + 1) * size)
             )
@@ -122,7 +122,7 @@ def test_ids_in_three_dimensions_though_the_kernel_asks_for_only_one(folder, tar
         seen = []
         while session.resume().reason != "finished":
             wave = session.find_wave(session.wave)
-            seen.append((wave.id, wave.group, wave.index, session.evaluate("$s9")[0]))
+            seen.append((wave.id, wave.workgroup, wave.index, session.evaluate("$s9")[0]))
     places = [(x, y, z) for z in range(2) for y in range(2) for x in range(3)]
     assert seen == [(n, places[n // 3], n % 3, places[n // 3][2]) for n in range(36)]
 

@@ -126,12 +126,12 @@ ATTRIBUTES = {
     "OriginOperand": "name value text kind description file line followed",
     "Comparison": "equal mismatches faults origins",
     "Mismatch": "name size count index values",
-    "wave": "id group state pc exec",
+    "wave": "id workgroup state pc exec",
     "registers": "pc exec vcc scc mode scalars vgprs",
     "outline": "members length is_pointer varies address",
     "instruction": "address encoding text",
     "word": "offset size text",
-    "note": "text file line",
+    "note": "message file line",
 }
 REASONS = (
     "start breakpoint watchpoint step wave-ended history-start interrupt debugtrap finding fault"

@@ -47,7 +47,7 @@ def start(pointer, first=1, groups=1):
 @pytest.mark.parametrize("pointer", [DATA, DATA + EXTENDED])
 def test_an_address_is_the_same_with_its_sign_extended(pointer):
     execution, data = start(pointer, first=2, groups=2)
-    assert execution.wave(0).group == (2, 0, 0)
+    assert execution.wave(0).workgroup == (2, 0, 0)
     execution.set_watches([Watch(Space.GLOBAL, DATA + 12, 4, frozenset([Access.WRITE]))])
     (touch, *_) = execution.resume().touches
     assert (touch.address, touch.new) == (DATA + 12, bytes([42, 0, 0, 0]))

@@ -156,9 +156,9 @@ class Barrier(ObservingCheck):
         if mine.site.line and mine.site.line == other.site.line:
             return None
         here, there = (scene.note(frame.address).at_site(frame.site) for frame in (mine, other))
-        notes = [replace(there, text=f"wave {first_wave} waits here")]
+        notes = [replace(there, message=f"wave {first_wave} waits here")]
         if mine is not pairs[-1][0]:
-            notes.insert(0, replace(here, text=f"wave {sighting.wave} waits here"))
+            notes.insert(0, replace(here, message=f"wave {sighting.wave} waits here"))
         message = (
             f"waves meet at different barriers: wave {sighting.wave} waits at {here.place}"
             f" while wave {first_wave} waits at {there.place}"

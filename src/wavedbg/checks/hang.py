@@ -138,7 +138,7 @@ class Hang(ObservingCheck):
     def _holds_every_wave(self) -> bool:
         """Each is stuck itself, or is at a barrier that a stuck one never reaches."""
         stuck = self._stuck
-        for _, members in itertools.groupby(self.scene.waves(), lambda wave: wave.group):
+        for _, members in itertools.groupby(self.scene.waves(), lambda wave: wave.workgroup):
             waves = list(members)
             others = [wave.state for wave in waves if wave.id not in stuck]
             never_arrives = any(not stuck[w.id].has_barrier for w in waves if w.id in stuck)

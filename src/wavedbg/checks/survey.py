@@ -58,7 +58,7 @@ class Survey:
         found: list[Finding] = []
         for check in checks:
             scene.visit_moment(end)
-            found += filter(self._selection.shows, check.findings())
+            found += (each for each in check.findings() if self._selection.shows(each, check.KINDS))
         scene.visit_moment(end)
         return sorted(found, key=lambda finding: (finding.fatal, finding.moment))
 
@@ -68,7 +68,7 @@ class Survey:
         scene.visit_moment(scene.moment, fault.wave, lanes)
         sighting = Sighting(scene.moment, fault.wave, lanes)
         notes = scene.overflows_behind_address() if fault.is_of_access else []
-        message = "\n".join([fault.message, *(f"at {n.place}, {n.text}" for n in notes)])
+        message = "\n".join([fault.message, *(f"at {n.place}, {n.message}" for n in notes)])
         finding = scene.finding(
             _KIND_OF_FAULT.get(fault.kind, fault.kind), message, sighting, notes
         )

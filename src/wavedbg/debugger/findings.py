@@ -23,7 +23,7 @@ class Severity(StrEnum):
 class Note(AtSite):
     """Another place that has a part in a finding."""
 
-    text: str
+    message: str
     site: Site
     label: str  # the function and offset
     instruction: str | None
@@ -45,7 +45,7 @@ class Note(AtSite):
 
     def describe(self) -> dict[str, Any]:
         return {
-            "message": self.text,
+            "message": self.message,
             "file": self.file,
             "line": self.line,
             "function": self.site.function,
@@ -73,7 +73,7 @@ class Finding:
 
     @property
     def message(self) -> str:
-        return self.at.text
+        return self.at.message
 
     @property
     def file(self) -> str | None:
@@ -98,7 +98,7 @@ class Finding:
         lines += self.at.excerpt(with_instruction=self.kind == "missing-wait")
         lines += [f"  {line.strip()}" for line in (*details, self._who())]
         for note in self.notes:
-            lines += [f"{note.place}: note: {note.text}", *note.excerpt()]
+            lines += [f"{note.place}: note: {note.message}", *note.excerpt()]
         return printable("\n".join(lines))
 
     def describe(self) -> dict[str, Any]:

@@ -83,7 +83,7 @@ class Focus:
             site=replace(self.frames()[0].site, address=wave.pc),
             instruction=listed.text if listed else None,
             label=image.label(Space.GLOBAL, wave.pc),
-            workgroup=wave.group,
+            workgroup=wave.workgroup,
             wave=wave.id,
             wave_size=image.wave_size,
             exec=wave.exec,

@@ -30,7 +30,7 @@ class Wave:
     """A wave that has started and not ended."""
 
     id: int  # counts from 0 through the grid: x first, and by index within a workgroup
-    group: Dim3
+    workgroup: Dim3
     index: int  # within its workgroup
     state: WaveState
     pc: int

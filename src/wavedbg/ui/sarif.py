@@ -38,7 +38,7 @@ def write(
 def _result(finding: Finding, command: str) -> dict[str, Any]:
     record = finding.describe()
     related = [
-        {"id": number, **_location(note), "message": _message(note.text)}
+        {"id": number, **_location(note), "message": _message(note.message)}
         for number, note in enumerate(finding.notes)
     ]
     return {

@@ -60,7 +60,7 @@ def _filter(debugger: Debugger, text: str) -> Callable[[Wave], bool]:
         return lambda wave: wave.state is _STATES[text]
     if word == "group":
         group = (*_coordinates(rest), 0, 0)[:3]
-        return lambda wave: wave.group == group
+        return lambda wave: wave.workgroup == group
     if word == "line":
         line = number(rest.strip(), "a line number")
         examples = {wave.pc: wave for wave in debugger.waves()}
@@ -76,7 +76,7 @@ def _row(debugger: Debugger, fold: list[Wave]) -> tuple[str, ...]:
     return (
         "*" if first.id == debugger.wave else "",
         format_ranges("", [each.id for each in fold], _MOST_RANGES).partition(" ")[2],
-        _span(format_dimensions(first.group), format_dimensions(last.group)),
+        _span(format_dimensions(first.workgroup), format_dimensions(last.workgroup)),
         first.state,
         format_mask(first.exec, debugger.image.wave_size),
         f"{first.pc:#x}",

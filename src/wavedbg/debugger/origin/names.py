@@ -141,7 +141,7 @@ class Names:
             return End(EndKind.UNWRITTEN, f"$v{number}")
         for axis, place in reversed(list(enumerate(dispatch.group_id_places))):
             if place and place[0] == number and place[1] <= cell.shift:
-                value = self._past.execution.wave(cell.wave).group[axis]
+                value = self._past.execution.wave(cell.wave).workgroup[axis]
                 return End(EndKind.BUILT_IN, self._built_in("group_id", axis), Number("u32", value))
         if number > Scalar.VCC_HI:
             return End(EndKind.BUILT_IN)

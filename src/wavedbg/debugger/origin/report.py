@@ -77,7 +77,7 @@ class Reporter:
             function=site.function,
             pc=visit.registers.pc,
             instruction=visit.instruction.text,
-            workgroup=self._past.execution.wave(visit.wave).group,
+            workgroup=self._past.execution.wave(visit.wave).workgroup,
             wave=visit.wave,
             lane=operation.lane,
             iteration=iteration,

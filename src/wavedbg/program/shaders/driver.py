@@ -35,7 +35,7 @@ class Source(StrEnum):
 
 
 class Linkage(NamedTuple):
-    """Where a compiled shader looks for its arguments."""
+    """Where a compiled shader looks for its arguments. Captures hold the fields in this order."""
 
     user_sgprs: Sequence[tuple[Source, int]]
     descriptors: Sequence[tuple[Slot, int, int]]  # the offset of each in its set, and its last word

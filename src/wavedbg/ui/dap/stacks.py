@@ -85,7 +85,7 @@ def threads_around_focus(session: Session) -> list[Json]:
     first = focused - focused % MOST_THREADS
     threads = []
     for wave in filter(None, map(session.find_wave, waves[first : first + MOST_THREADS])):
-        parts = [f"wave {wave.id}", f"workgroup {format_dimensions(wave.group)}"]
+        parts = [f"wave {wave.id}", f"workgroup {format_dimensions(wave.workgroup)}"]
         parts += [f"lane {session.lane}"] * (wave.id == session.wave)
         parts += [str(wave.state)] * (wave.state != "ready")
         threads.append({"id": thread_of(wave.id), "name": ", ".join(parts)})

@@ -58,7 +58,7 @@ def wave(session: Session, _: range) -> Iterator[Row]:
     yield Row(LANE.name, LANE.expression, str(session.lane), branch=_work_items)
     yield Row("active", text=format_ranges("lane", active) if active else "no lanes")
     yield Row("work-item", text=format_dimensions(work_item) if work_item else "none")
-    yield Row("workgroup", text=format_dimensions(focused.group))
+    yield Row("workgroup", text=format_dimensions(focused.workgroup))
     yield Row("wave", text=f"{focused.id} of {session.wave_count:,}")
 
 
@@ -103,7 +103,7 @@ def _named(readings: list[Reading]) -> Iterator[Row]:
         if hidden := names.count(name):
             yield Row(f"{name} (outer{f' {hidden}' * (hidden > 1)})", reading=reading)
         else:
-            yield Row(name, f"$arg{name}" if name.isdigit() else name, reading=reading)
+            yield Row(name, name, reading=reading)
         names.append(name)
 
 

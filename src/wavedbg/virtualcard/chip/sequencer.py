@@ -92,7 +92,7 @@ class Sequencer:
 
     def _set_up_ttmps(self, wave: Wave) -> None:
         if self._dispatch.arch is Arch.GFX1100:
-            group = wave.resident.summary().group
+            group = wave.resident.summary().workgroup
             wave.scalars[Scalar.TTMP0 + 8 : Scalar.TTMP0 + 12] = [*group, wave.header.index]
 
     # Single instructions

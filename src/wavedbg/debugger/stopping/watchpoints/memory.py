@@ -35,7 +35,7 @@ class MemoryWatchpoint(Watchpoint):
         if space is Space.LDS:
             waves = WorkItems(scope.image.launch).waves_of_group(scope.require_wave())
             self._watch = replace(self._watch, waves=waves)
-            group = format_dimensions(scope.execution.wave(scope.require_wave()).group)
+            group = format_dimensions(scope.execution.wave(scope.require_wave()).workgroup)
             self.place += f" of workgroup {group}"
         elif space is Space.SCRATCH:
             self._confine_to_lane(scope.require_wave(), scope.lane)

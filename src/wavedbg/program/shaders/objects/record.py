@@ -9,6 +9,8 @@ from wavedbg.program.shaders.driver import Linkage, Source
 
 
 class Record(NamedTuple):
+    """Captures hold the fields in this order, so a new one goes last, with a default."""
+
     spirv: bytes  # as it came, not instrumented
     entry: str
     constants: dict[int, bytes]
