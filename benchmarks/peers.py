@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 
-from benchmarks.contenders import measure
+from benchmarks.contenders import oclgrind, ours, pocl
 from benchmarks.workloads import WORKLOADS
 
 SCALE = 32  # but 1 against Oclgrind
@@ -13,16 +13,16 @@ SCALE = 32  # but 1 against Oclgrind
 
 def main(names: Sequence[str] = ()) -> None:
     ratios = defaultdict(list)
-    print("Warm `run`, in CPU time, and as a multiple of PoCL's")
+    print("Warm `run`, in CPU milliseconds, and as a multiple of PoCL's")
     for name in names or WORKLOADS:
-        pocl = measure("pocl", name, SCALE)
-        row = f"{name:<18} PoCL {pocl}"
+        peer = pocl(name, SCALE)
+        row = f"{name:<18} PoCL {peer:6.1f}"
         for arch in ("gfx1100", "gfx1201"):
-            ours = measure("run", name, SCALE, arch)
-            ratios[arch].append(ours.cpu / pocl.cpu)
-            row += f"   {arch} {ours} {ours.cpu / pocl.cpu:5.2f}"
-        oclgrind, small = (measure(each, name, 1) for each in ("oclgrind", "run"))
-        print(f"{row}   {oclgrind.cpu / small.cpu:,.0f} times Oclgrind's speed", flush=True)
+            time = ours(name, SCALE, "run", arch)
+            ratios[arch].append(time.value / peer.value)
+            row += f"   {arch} {time:6.1f} {ratios[arch][-1]:5.2f}"
+        gain = oclgrind(name, 1) / ours(name, 1).value
+        print(f"{row}   {gain:,.0f} times Oclgrind's speed", flush=True)
     for arch, each in ratios.items():
         print(
             f"{arch}: geometric mean {statistics.geometric_mean(each):.2f}, worst {max(each):.2f}"

@@ -1,18 +1,19 @@
 """Run the same SPIR-V on wavedbg and on lavapipe: python -m benchmarks.shaders
 
-A time is the CPU time of all threads for the quickest of several dispatches, without compiling.
+A time is the CPU time of all threads for the quickest of several warm dispatches.
 """
 
 import importlib
+import os
 import struct
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from benchmarks.timing import Timed, keep_to_one_core
 
 # The tests know where the drivers are, and have no type annotations.
 lavapipe = importlib.import_module("tests.support.lavapipe")
@@ -65,13 +66,11 @@ class Workload(NamedTuple):
 WORKLOADS = (Workload("Mandelbrot", MANDELBROT, 0.99), Workload("tiled sgemm", TILED_PRODUCT, 1))
 
 
-def quickest(run: Callable[[], object]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        began = time.process_time()
-        run()
-        times.append(time.process_time() - began)
-    return min(times)
+def quickest(timed: Timed) -> float:
+    cores = keep_to_one_core()
+    timed.warmed()
+    os.sched_setaffinity(0, cores)
+    return min(timed.milliseconds() for _ in range(REPEATS)) / 1e3
 
 
 def compare(workload: Workload, path: Path) -> None:
@@ -88,9 +87,8 @@ def compare(workload: Workload, path: Path) -> None:
         *(("gfx1100", 64, 2), ("gfx1100", 32, 2), ("gfx1201", 64, 2), ("gfx1201", 32, 2)),
         ("gfx1100", 64, 0),
     ):
-        arrays[2] = 0
         kernel = load(path, arch, opt=opt, wave_size=wave_size)
-        ours = quickest(kernel.launch(*arrays, n=SIDE, groups=groups).run)
+        ours = quickest(Timed(kernel.launch(*arrays, n=SIDE, groups=groups).run, arrays[2]))
         assert np.isclose(arrays[2], expected, rtol=1e-4).mean() >= workload.agreeing
         print(f"  {arch}, wave{wave_size}, -O{opt}: {ours * 1e3:5.0f} ms, {ours / peer:.2f} times")
 

@@ -55,7 +55,7 @@ def measure_pocl() -> float:
     a, b, c = (np.random.default_rng(seed).random((SIZE, SIZE), np.float32) for seed in range(3))
     arguments, groups = (a, b, c, *[np.int32(SIZE)] * 3), (SIZE // 16,) * 2
     workload = Workload(EXAMPLES / "sgemm.cl", arguments, groups, (16, 16), c, lambda: a @ b)
-    seconds = median_seconds(on_opencl(workload, "Portable"), "pocl")
+    seconds = median_seconds(on_opencl(workload, "Portable").run, "pocl")
     workload.check()
     return seconds
 
