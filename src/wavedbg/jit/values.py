@@ -59,7 +59,7 @@ class Value:
         return f"{self.ir_type} {self.ref}"
 
     def __bool__(self) -> bool:
-        raise TypeError("a lane value has no truth while tracing; use `select` or `when`")
+        raise TypeError("a lane value has no truth while tracing; use `where` or `when`")
 
     def spread(self, lanes: int) -> Self:
         """The same value, with an element for each of `lanes`."""

@@ -1,7 +1,7 @@
 """Snapshots of global memory that share every page that has not changed.
 
 Spans start out closed to writes. A write faults, we open the pages that it needs, and it runs
-again; so native code does nothing for us, and memory that is only read is never copied.
+again; so native code does nothing for us, and a buffer that is only read is never copied.
 """
 
 import bisect
