@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from tests.support.cli import EXAMPLES, wavedbg
 from tests.support.programs import write
 from tests.support.sessions import kernel_of
-from wavedbg import InputError
+from wavedbg import InputError, load
 from wavedbg.debugger.commands.table import find
 
 SOURCE = """\
@@ -245,6 +246,35 @@ __global__ void k(int *out) {{
     with kernel.launch("zeros:i32:32", groups=1, group_size=32).debug() as session:
         session.execute("break 8\nc")
         assert session.evaluate("ring[t]").tolist() == list(range(0, 320, 10))
+
+
+@pytest.mark.parametrize("command", ["break 9\nc", "advance 9", "until 9"])
+def test_a_line_that_begins_with_an_inlined_call_stops_before_it(folder, command):
+    source = """\
+__shared__ int count;
+__device__ __forceinline__ int take() {
+    count += 10;
+    return count;
+}
+__global__ void k(int *out) {
+    count = 1;
+    int first = take();
+    int second = take();
+    *out = first + second;
+}
+"""
+    kernel = kernel_of(folder, "take.hip", source, opt=0)
+    with kernel.launch("zeros:i32:1", groups=1, group_size=1).debug() as session:
+        session.execute(command)
+        assert (session.line, session.evaluate("count")[0]) == (9, 11)
+        assert session.step().position.site.line == 3
+
+
+def test_lines_come_in_order_though_a_lookup_spills_a_vector_register():
+    kernel = load(Path(__file__).with_name("kernels") / "spilling.hip", opt=0)["k"]
+    with kernel.launch("arange:f32:64", "zeros:f32:64", 2, groups=1, group_size=32).debug() as s:
+        s.execute("break 17\nc")
+        assert [s.next().position.site.line for _ in range(4)] == [18, 19, 20, 21]
 
 
 def test_a_condition_applies_where_its_names_are_in_scope(folder):

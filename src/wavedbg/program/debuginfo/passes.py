@@ -5,6 +5,7 @@ many times in one pass, and stopping only at the first would miss the copies. So
 each piece that control can reach first, from the function's entry or from the top of a loop.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -30,8 +31,9 @@ class Piece(NamedTuple):
 def pass_starts(graph: Graph, pieces: list[Piece], line: int, optimised: bool) -> set[int]:
     """`pieces` are those of every line in one copy of a function."""
     on_line = [piece for piece in pieces if piece.line == line]
-    depth = min(piece.depth for piece in on_line)
-    on_line = [piece for piece in on_line if piece.depth == depth]
+    if optimised:  # otherwise nothing has moved, and a line may begin with a call that is inlined
+        depth = min(piece.depth for piece in on_line)
+        on_line = [piece for piece in on_line if piece.depth == depth]
     statements = [piece for piece in on_line if piece.row.is_statement] or on_line
     candidates = _by_instruction(graph, statements).keys()
 
@@ -60,8 +62,8 @@ def early_lookups(graph: Graph, rows: list[Row], *, optimised: bool) -> set[Row]
     for index, row in enumerate(rows):
         if row.location is None or (line := row.location[:2]) in begun:
             continue
-        work = (name for name in _mnemonics(graph, row) if optimised or name not in _SPILLS)
-        if all(map(is_plain_scalar, work)):
+        work = _mnemonics(graph, row)
+        if all(map(is_plain_scalar, work if optimised else _without_spills(work))):
             leading[line].append(row)
             continue
         begun.add(line)
@@ -74,6 +76,13 @@ def early_lookups(graph: Graph, rows: list[Row], *, optimised: bool) -> set[Row]
 
 def is_plain_scalar(mnemonic: str) -> bool:
     return mnemonic.startswith("s_") and not mnemonic.startswith(_LEAVES)
+
+
+def _without_spills(mnemonics: list[str]) -> Iterator[str]:
+    """The VGPR that holds spilt SGPRs is itself stored with every lane on."""
+    for before, name in itertools.pairwise(["", *(m for m in mnemonics if "wait" not in m)]):
+        if name not in _SPILLS and not (name == "scratch_store_b32" and "or_saveexec" in before):
+            yield name
 
 
 def _mnemonics(graph: Graph, row: Row) -> list[str]:
