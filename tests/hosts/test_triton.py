@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 import wavedbg
 from tests.support.cli import each
 from tests.support.hosts import COUNTING, SCRIPTS, counting, execute, line_of, run
+from wavedbg.api.launch import prepared_of
 from wavedbg.hosts.triton.guest.calls import Tensor
 from wavedbg.hosts.triton.launches import holes
+from wavedbg.program.triton.ir import storing_waves
 
 ARCHS = ("gfx1100", "gfx1201")
 CASES = ("add", "softmax", "layer_norm", "dropout", "atomics")
@@ -203,6 +205,33 @@ def findings_of(gpu, call):
     with gpu.record() as launches:
         call()
     return [(finding.kind, finding.line) for finding in launches[0].check()]
+
+
+@pytest.mark.parametrize("buffer_ops", ["0", "1"])
+def test_spare_copies_of_a_small_block_do_not_race(gpu, torch, habits, monkeypatch, buffer_ops):
+    def kinds(kernel, programs, *arguments):
+        found = findings_of(gpu, lambda: kernel[(programs,)](*arguments, num_warps=4))
+        return {kind for kind, _ in found}
+
+    monkeypatch.setenv("AMDGCN_USE_BUFFER_OPS", buffer_ops)
+    habits.bump.device_caches.clear()  # which the setting is no part of
+    x = torch.ones(128)
+    assert kinds(habits.bump, 1, x, 0) == set()
+    assert kinds(habits.bump, 1, x, 32) == {"race"}  # a load of other elements
+    assert kinds(habits.bump, 2, x, 0) == {"race"}  # the same elements in two programs
+    assert kinds(habits.take_ticket, 1, torch.ones(1), x) == {"race"}  # the copies are stored
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 16), (4, 16), (2, 64), (64, 1), (8, 128)])
+def test_the_waves_said_to_store_are_those_that_do(gpu, torch, habits, shape):
+    with gpu.record() as launches:
+        habits.bump_tile[(1,)](torch.zeros(shape), *shape, num_warps=8)
+    with launches[0].debug() as session:
+        session.add_watchpoint(f"*out@{shape[0] * shape[1]}")
+        stops = itertools.takewhile(lambda stop: stop.changes, iter(session.resume, None))
+        seen = {change.wave for stop in stops for change in stop.changes}
+    assert storing_waves(prepared_of(launches[0]).kernel.code.triton_ir) == seen
+    assert launches[0].check() == []
 
 
 def test_a_forgotten_mask_is_found_though_the_storage_goes_on(gpu, torch, habits):

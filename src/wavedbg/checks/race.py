@@ -14,6 +14,7 @@ from wavedbg.checks.races.stamps import MARKED, WRITES, Layout
 from wavedbg.checks.scene import Scene
 from wavedbg.debugger.findings import Finding, Severity
 from wavedbg.isa.instruction import MEMORY, Instruction
+from wavedbg.program.triton import ir
 from wavedbg.target.observers import LDS_AREA
 
 _LARGE = 2**21  # bytes, which is a large page
@@ -44,6 +45,7 @@ class Race(ObservingCheck):
         scene, state = self.scene, self.state
         state.stamps = Layout.of(scene.dispatch, ticks=self._follows_handoffs)
         state.has_conflict, state.follows_handoffs = self._has_conflict, self._follows_handoffs
+        state.spare_waves = self._spare_waves()
         self._areas = self.table(Area, len(scene.areas))
         state.areas = ctypes.addressof(self._areas)
         for number, mapping in enumerate(scene.areas):
@@ -105,6 +107,13 @@ class Race(ObservingCheck):
         tracking = Tracking.TRACKED if number in self._tracked else Tracking.UNTOUCHED
         planes = self.shadow(PLANES * plane_size * copies, is_swept=plane_size >= _LARGE)
         return Area(tracking, planes, plane_size)
+
+    def _spare_waves(self) -> int:
+        """Those of a Triton kernel that only repeat another's work, and pass nothing on in LDS."""
+        text, dispatch = self.scene.image.code.triton_ir, self.scene.dispatch
+        if not text or dispatch.lds_size or (storing := ir.storing_waves(text)) is None:
+            return 0
+        return sum(1 << index for index in range(dispatch.waves_per_group) if index not in storing)
 
     def _is_meant(self, plain: int, marked: int, *, in_lds: bool) -> bool:
         """Whether an access that looks plain is taken for an atomic one, by what it meets."""

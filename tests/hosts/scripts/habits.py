@@ -13,6 +13,26 @@ def fill_rows(out, stride, width, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def take_ticket(counter, out):
+    ticket = tl.load(counter)
+    tl.store(counter, ticket + 1)
+    tl.store(out + tl.arange(0, 128), ticket)
+
+
+@triton.jit
+def bump_tile(out, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    i = tl.arange(0, ROWS)[:, None] * COLUMNS + tl.arange(0, COLUMNS)[None, :]
+    tl.store(out + i, tl.load(out + i) + 1)
+
+
+@triton.jit
+def bump(x, SHIFT: tl.constexpr):
+    i = tl.arange(0, 64)  # so two of four waves have spare copies
+    other = tl.load(x + (i + SHIFT) % 64) if SHIFT else 1
+    tl.store(x + i, tl.load(x + i) + other)
+
+
+@triton.jit
 def forgetful_copy(x, out, n, BLOCK: tl.constexpr):
     offsets = tl.arange(0, BLOCK)
     values = tl.load(x + offsets)  # FORGOT

@@ -56,7 +56,7 @@ class Facts(Structure):
 
 class _Own(Structure):
     _fields_ = (
-        *words("now", "passed", "settled", "fences", "is_dirty"),
+        *words("now", "passed", "settled", "fences", "is_dirty", "is_spare"),
         *((name, c_uint32) for name in ("known", "shared", "acquired")),  # nodes
     )
 
@@ -72,6 +72,7 @@ class Launch(Structure):
         ("graph", Graph),
         ("lds", Area),
         *words("areas", "follows_handoffs", "has_acquired", "has_conflict", "is_outdated"),
+        *words("spare_waves"),  # by index, those that change nothing, so that no read can harm
     )
 
 
@@ -83,6 +84,7 @@ class Shadow(Observer):
         group, index = divmod(self.wave.id, layout.waves_per_group)
         own.passed = (group + 1) << layout.group_shift
         own.now = own.passed | index << INDEX_SHIFT
+        own.is_spare = self.wave.launch.spare_waves.bit(index)
 
     def after(self) -> None:
         if self.wave.facts.fences.known != 0:
@@ -119,7 +121,7 @@ class Shadow(Observer):
     def access(self, accessed: Accessed) -> None:
         launch, is_read = self.wave.launch, accessed.kind is Access.READ
         with first_of() as case:
-            with case(accessed.area == SCRATCH_AREA):
+            with case((accessed.area == SCRATCH_AREA) | (self.wave.own.is_spare != 0) & is_read):
                 pass
             with case(accessed.area == LDS_AREA), when(launch.stamps.waves_per_group > 1):
                 self._screen_lds(is_read)

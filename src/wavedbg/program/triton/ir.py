@@ -21,6 +21,7 @@ _TYPE = re.compile(
     r"(?:tensor<((?:\d+x)+))?(!tt\.ptr<)?((?:bf|[fi])\d+\w*)>?"  # the shape and the element
     r"(?:, (#.*?)>(?=, tensor|\)|$))?"  # the layout
 )
+_WRITE = re.compile(r"(?:%\S+ = )?\w+\.\w*(?:store|atomic)")
 _LOCATION = re.compile(r"#loc\d*")
 _PLACE = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)')
 _BLOCKED = ("sizePerThread", "threadsPerWarp", "warpsPerCTA")
@@ -71,6 +72,44 @@ def operations(ir: str) -> dict[tuple[str, int], list[Operation]]:
     return found
 
 
+def storing_waves(ir: str) -> set[int] | None:
+    """By index in the workgroup; None if any may store.
+
+    A block with fewer elements than there are lanes is given whole to several waves. Each loads it
+    and computes, but only the first of them stores.
+    """
+    aliases, waves = dict(_ALIAS.findall(ir)), set()
+    for text in (text for text, _ in _OPERATION.findall(ir) if _WRITE.match(text)):
+        if not (types := _TYPE.findall(re.split(r" : |-> ", text)[-1])):
+            return None
+        sizes, _, _, layout = types[-1]
+        shape = tuple(map(int, sizes.split("x")[:-1]))
+        if (owners := _owners(shape, layout, aliases) if shape else {0}) is None:
+            return None
+        waves |= owners
+    return waves or None
+
+
+def _owners(shape: tuple[int, ...], layout: str, aliases: dict[str, str]) -> set[int] | None:
+    shape, layout = _unsliced(shape, layout)
+    if not (layout := aliases.get(layout, layout)).startswith("#ttg.blocked"):
+        return None
+    runs, lanes, waves = (_listed(layout, key) for key in _BLOCKED)
+    owners, stride = {0}, 1
+    for axis in _listed(layout, "order"):
+        needed = min(waves[axis], math.ceil(shape[axis] / (runs[axis] * lanes[axis])))
+        owners = {owner + stride * step for owner in owners for step in range(needed)}
+        stride *= waves[axis]
+    return owners
+
+
+def _unsliced(shape: tuple[int, ...], layout: str) -> tuple[tuple[int, ...], str]:
+    while sliced := re.search(r"slice<\{dim = (\d+), parent = (.*)\}>", layout):
+        axis, layout = int(sliced[1]), sliced[2]
+        shape = (*shape[:axis], 1, *shape[axis:])
+    return shape, layout
+
+
 def _places(location: str, aliases: dict[str, str]) -> set[tuple[str, int, int]]:
     names = closure([location], lambda name: _LOCATION.findall(aliases.get(name, "")))
     places = (place for name in names for place in _PLACE.findall(aliases.get(name, "")))
@@ -103,9 +142,7 @@ def _result(text: str, aliases: dict[str, str]) -> tuple[str, tuple[int, ...], i
 
 def _per_lane(shape: tuple[int, ...], layout: str, aliases: dict[str, str]) -> list[int] | None:
     """How many elements a lane holds along each axis."""
-    if sliced := re.search(r"slice<\{dim = (\d+), parent = (.*)\}>", layout):
-        axis = int(sliced[1])
-        return _per_lane((*shape[:axis], 1, *shape[axis:]), sliced[2], aliases)
+    shape, layout = _unsliced(shape, layout)
     operand = re.search(r"dot_op<\{opIdx = ([01]), parent = (#\w+)", layout)
     layout = aliases.get(operand[2] if operand else layout, layout)
     if layout.startswith("#ttg.amd_wmma") and len(shape) == 2:
