@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Sized
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -67,7 +68,7 @@ def diff(
     for name, tolerance in (("rtol", rtol), ("atol", atol)):
         if not (math.isfinite(tolerance) and tolerance >= 0):
             raise InputError(f"{name} must be a number that is not negative, not {tolerance}")
-    if np.shape(seeds) != (2,):
+    if not isinstance(seeds, Sized) or len(seeds) != 2:
         raise InputError(f"seeds must be a pair, one for each launch, not {seeds!r}")
     _require_same_inputs(first, second)
     launches = first.copy(), second.copy()
