@@ -102,7 +102,7 @@ class Code:
         if window.compile_region(mode):
             self._eager -= 1
             if self._eager <= 0 and self._machine.hot < _PAYS:
-                self._machine.hot *= 2
+                self._machine.hot = min(2 * self._machine.hot, _PAYS)
 
     def _decode(self, window: CodeWindow, address: int, mode: int) -> int | None:
         """Decode one instruction, and give the address of the next if that is sure to run."""

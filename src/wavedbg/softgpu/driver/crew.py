@@ -16,6 +16,7 @@ class Crew:
     def __init__(self, drivers: Sequence[Driver]) -> None:
         self._drivers = drivers
         self._machine = machine = drivers[0].residents.machine
+        self._is_shared = False
         machine.extra = _batch_size(machine, len(drivers)) - 1
         machine.held_back = (machine.extra + 1) * len(drivers) if machine.extra else 0
         drivers[0].run(deadline=0)  # starts the first workgroup
@@ -24,8 +25,9 @@ class Crew:
         self._machine.interrupted, self._machine.group_limit = False, NO_LIMIT
         with ctrl_c_calls(self.interrupt):
             # Whatever else stops the first driver here stops it again on its thread.
-            if self._drivers[0].run(pause=_WORTH_THREADS) is Status.IDLE:
+            if not self._is_shared and self._drivers[0].run(pause=_WORTH_THREADS) is Status.IDLE:
                 return target.Finished()
+            self._is_shared = True  # so the first driver may be idle while another has work left
             return self._run_on_threads()
 
     def interrupt(self) -> None:
