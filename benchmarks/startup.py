@@ -25,7 +25,7 @@ _IMPORTS = "-c", "import numpy, llvmlite.binding"
 _POCL = (
     "-c",
     "from benchmarks import contenders, workloads\n"
-    "contenders.on_opencl(workloads.saxpy(1), 'Portable')()",
+    "contenders.on_opencl(workloads.saxpy(1), 'Portable').run()",
 )
 
 

@@ -9,7 +9,6 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
-from unittest import mock
 
 from numpy.typing import NDArray
 
@@ -81,11 +80,13 @@ def keep_to_one_core() -> set[int]:
 def apart(work: Callable[[], _T], environment: Mapping[str, str] = {}) -> _T:
     """In a fresh process, which no earlier measurement has left threads or memory in."""
     # NumPy's BLAS threads spin for a while after they start, which would count as the kernel's.
-    with (
-        mock.patch.dict(os.environ, environment, OPENBLAS_NUM_THREADS="1"),
-        ProcessPoolExecutor(1, get_context("spawn")) as process,
-    ):
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(1, get_context("spawn"), _set_environment, (environment,)) as process:
         return process.submit(work).result()
+
+
+def _set_environment(settings: Mapping[str, str]) -> None:
+    os.environ.update(settings)
 
 
 def _status(field: str) -> int:
