@@ -62,15 +62,18 @@ def test_the_program_keeps_its_streams(spawn, tmp_path):
 
 
 def interrupt(child, expected):
-    """Again and again, since one that comes before the command has begun is rightly lost."""
-    while child.sendintr() or child.expect_exact([expected, pexpect.TIMEOUT], timeout=1):
+    """Again and again, since one that comes as the prompt closes is taken for typing ahead."""
+    while child.sendintr() or child.expect([expected, pexpect.TIMEOUT], timeout=2):
         assert child.isalive()
 
 
 def test_ctrl_c_stops_the_kernel_and_spares_the_program(spawn):
     child = spawn("spin", "show", "pause")
-    enter(child, "continue", "\n")
-    interrupt(child, "Interrupted in spin")
+    child.expect(READY)
+    while "Interrupted in spin" not in child.before:  # one that comes early cancels the command
+        child.send("continue\r")
+        child.expect_exact("\n")
+        interrupt(child, READY)
     child.send("set var flag[0] = -1\r")
     child.send("continue\r")
     child.expect_exact("numbers {0, -1}")

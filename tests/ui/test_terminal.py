@@ -1,6 +1,9 @@
 """The console and the progress bar in a real terminal."""
 
+import io
 import os
+import re
+import time
 
 import pexpect
 import pytest
@@ -88,6 +91,21 @@ def test_ctrl_c_stops_the_kernel_and_the_session_goes_on(spawn, runaway):
     enter(child, "p *flag", "$1 = 0")
     enter(child, "quit", "quit")
     assert exit_status(child) == 0
+
+
+def test_ctrl_c_just_after_enter_does_not_break_the_prompt(spawn, runaway):
+    child = spawn("debug", *runaway)
+    child.delaybeforesend, child.logfile_read = None, io.StringIO()
+    child.expect(READY)
+    for attempt in range(40):
+        child.send("continue\r")
+        child.expect_exact("\n")
+        time.sleep(attempt * 5e-5)
+        child.sendintr()
+        while child.expect([READY, pexpect.TIMEOUT], timeout=2):  # it was taken for typing ahead
+            child.sendintr()
+        time.sleep(0.02)
+    assert not re.search("Traceback|Exception|Warning", child.logfile_read.getvalue())
 
 
 def test_a_long_run_shows_progress_and_ends_cleanly_on_ctrl_c(spawn, runaway):

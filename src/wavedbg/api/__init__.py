@@ -22,6 +22,7 @@ from wavedbg.debugger.values.lanes import LaneRun
 from wavedbg.debugger.values.matrices import Matrix
 from wavedbg.debugger.values.readings import Reading
 from wavedbg.program.writing import check_destination, write_whole
+from wavedbg.target.interruption import ctrl_c_calls
 
 __all__ = [
     "SUMMARIES",
@@ -52,6 +53,7 @@ __all__ = [
     "Tensor",
     "Watchpoint",
     "check_destination",
+    "ctrl_c_calls",
     "diff",
     "disassemble",
     "expand",

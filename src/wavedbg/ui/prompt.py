@@ -13,8 +13,9 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.shortcuts import CompleteStyle
+from prompt_toolkit.validation import Validator
 
-from wavedbg.api import Session
+from wavedbg.api import Session, ctrl_c_calls
 
 _POLL_SECONDS = 0.1
 
@@ -23,11 +24,20 @@ def typed_lines(session: Session, until: threading.Event | None = None) -> Itera
     """Until Ctrl-D, or the event. Ctrl-C drops the line being typed."""
     # Asking where the cursor is only serves menus, and stalls a terminal that does not answer.
     os.environ.setdefault("PROMPT_TOOLKIT_NO_CPR", "1")
+    # While it reads, Ctrl-C is a key. The signal comes only as it starts or ends, and breaks it.
+    is_cancelled = threading.Event()
+
+    def accept(_: str) -> bool:
+        is_cancelled.clear()
+        return True
+
     prompt: PromptSession[str] = PromptSession(
         lambda: [("bold", "> " if session.awaits_end else "(wavedbg) ")],
         history=command_history(),
         completer=_Completer(session),
         complete_style=CompleteStyle.READLINE_LIKE,
+        validator=Validator.from_callable(accept),
+        validate_while_typing=False,
     )
 
     async def leave_at(event: threading.Event) -> None:
@@ -42,7 +52,10 @@ def typed_lines(session: Session, until: threading.Event | None = None) -> Itera
 
     while not (until and until.is_set()):
         try:
-            yield from prompt.prompt(pre_run=watch).splitlines() or [""]  # several, if pasted
+            with ctrl_c_calls(is_cancelled.set):
+                text = prompt.prompt(pre_run=watch, handle_sigint=False)
+            if not is_cancelled.is_set():
+                yield from text.splitlines() or [""]  # several, if pasted
         except KeyboardInterrupt:
             continue
         except EOFError:
