@@ -105,7 +105,10 @@ def test_ctrl_c_just_after_enter_does_not_break_the_prompt(spawn, runaway):
         while child.expect([READY, pexpect.TIMEOUT], timeout=2):  # it was taken for typing ahead
             child.sendintr()
         time.sleep(0.02)
-    assert not re.search("Traceback|Exception|Warning", child.logfile_read.getvalue())
+    assert (
+        re.findall("(?s)(?:Traceback|Exception|Warning).{,2000}", child.logfile_read.getvalue())
+        == []
+    )
 
 
 def test_a_long_run_shows_progress_and_ends_cleanly_on_ctrl_c(spawn, runaway):

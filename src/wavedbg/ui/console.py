@@ -28,10 +28,12 @@ class Console:
                 return
 
     def interact(self, until: threading.Event | None = None) -> None:
-        if not self._session.quit_requested:
+        while not self._session.quit_requested:
             from wavedbg.ui.prompt import typed_lines  # prompt_toolkit is slow to start
 
-            self.run_all(typed_lines(self._session, until))
+            with contextlib.suppress(KeyboardInterrupt):  # between the prompt and a command
+                self.run_all(typed_lines(self._session, until))
+                return
 
     def close(self) -> None:
         if self._session.awaits_end:
