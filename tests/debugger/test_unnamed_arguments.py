@@ -76,6 +76,7 @@ def test_an_unknown_space_is_refused_by_name(copy):
             session.write_memory(0, b"1", "local")
 
 
+@pytest.mark.precise_memory
 def test_a_fault_names_the_element(copy):
     with pytest.raises(Fault, match=r"lane 4 is at \$arg1\[4\],") as caught:
         launch(copy, counting(5), counting(4)).run()
