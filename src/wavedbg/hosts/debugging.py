@@ -135,8 +135,7 @@ class Debugging:
                 if stop.reason is Reason.FAULT:
                     yield "" if str(seen) == str(stop.fault) else stop.report
                     return
-                is_interrupted = stop.reason is Reason.INTERRUPT or stop.was_interrupted
-                if is_interrupted and not self._supervisor.ended.is_set():
+                if stop.was_interrupted and not self._supervisor.ended.is_set():
                     yield stop.report
                     raise KeyboardInterrupt
         finally:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from wavedbg.debugger.commands.command import Command
 from wavedbg.debugger.commands.context import Context, path_in
-from wavedbg.debugger.stops import Reason
 from wavedbg.errors import InputError
 from wavedbg.program import files, limits
 from wavedbg.text import unquoted
@@ -34,8 +33,7 @@ def _run_line(context: Context, line: str, place: str) -> Iterator[str]:
         yield from context.execute(line)
     except InputError as error:
         raise InputError(place + str(error).removeprefix(place)) from None
-    stop = context.debugger.stop
-    if stop is not before and (stop.was_interrupted or stop.reason is Reason.INTERRUPT):
+    if (stop := context.debugger.stop) is not before and stop.was_interrupted:
         raise InputError(f"{place}interrupted")
 
 

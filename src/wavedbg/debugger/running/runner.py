@@ -80,7 +80,8 @@ class Runner:
             except _Stopped as early:
                 stop = early.stop
             output = self._output.take(finished=stop.reason is Reason.FINISHED)
-        if self._interrupted:  # too late to change the stop, but its commands might go on
+        # One that came too late to change the stop counts too, since its commands might go on.
+        if self._interrupted or stop.reason is Reason.INTERRUPT:
             stop = replace(stop, commands=(), was_interrupted=True)
         return replace(stop, output=output, passed=self._lookout.passed, backward=backward)
 
